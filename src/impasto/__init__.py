@@ -1,0 +1,1 @@
+"""Restyle 3D captures from words, a picture or another scan."""

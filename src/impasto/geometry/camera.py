@@ -1,0 +1,83 @@
+"""The pinhole camera, with OpenCV's axes: x right, y down, z forward."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from impasto.arrays import F32, F64
+
+
+@dataclass(frozen=True, eq=False)
+class Camera:
+    """The centre of the top left pixel is at (0.5, 0.5)."""
+
+    cam_from_world: F64
+    """[3, 4], a rotation and a translation."""
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    width: int
+    height: int
+
+    @classmethod
+    def from_look_at(
+        cls, eye: ArrayLike, target: ArrayLike, up: ArrayLike, *, fov: float, size: tuple[int, int]
+    ) -> "Camera":
+        """`fov` is in degrees across the shorter side of `size`, which is (width, height)."""
+        eye = np.asarray(eye, np.float64)
+        forward = unit(np.asarray(target, np.float64) - eye)
+        right = np.cross(forward, np.asarray(up, np.float64))
+        right = unit(right) if np.linalg.norm(right) > 1e-6 else perpendicular(forward)
+        rotation = np.stack([right, np.cross(forward, right), forward])
+        focal = min(size) / 2 / math.tan(math.radians(fov) / 2)
+        pose = np.column_stack([rotation, -rotation @ eye])
+        return cls(pose, focal, focal, size[0] / 2, size[1] / 2, *size)
+
+    @property
+    def rotation(self) -> F64:
+        """[3, 3]; its rows are the camera's right, down and forward in the world."""
+        return self.cam_from_world[:, :3]
+
+    @property
+    def eye(self) -> F64:
+        return -self.rotation.T @ self.cam_from_world[:, 3]
+
+    def resized(self, width: int, height: int) -> "Camera":
+        """The same view on another number of pixels."""
+        x, y = width / self.width, height / self.height
+        return replace(
+            self,
+            fx=self.fx * x,
+            fy=self.fy * y,
+            cx=self.cx * x,
+            cy=self.cy * y,
+            width=width,
+            height=height,
+        )
+
+    def project(self, positions: F32 | F64) -> tuple[F64, F64]:
+        """World positions [..., 3] to pixel coordinates [..., 2] and depths [...]."""
+        local = positions @ self.rotation.T + self.cam_from_world[:, 3]
+        depth = local[..., 2]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            pixels = local[..., :2] / depth[..., None] * (self.fx, self.fy) + (self.cx, self.cy)
+        return pixels, depth
+
+    def unproject(self, depth: F32 | F64) -> F64:
+        """A depth map [H, W] to the world position [H, W, 3] of each pixel's centre."""
+        x = (np.arange(self.width) + 0.5 - self.cx) / self.fx
+        y = (np.arange(self.height) + 0.5 - self.cy) / self.fy
+        local = np.stack([x * depth, y[:, None] * depth, depth], axis=-1)
+        return np.asarray(local @ self.rotation + self.eye, np.float64)
+
+
+def unit(vectors: F64) -> F64:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def perpendicular(direction: F64) -> F64:
+    """A unit vector at right angles to `direction`."""
+    return unit(np.cross(direction, np.eye(3)[np.abs(direction).argmin()]))

@@ -1,0 +1,31 @@
+"""Compiled kernels, and the threads that run them.
+
+Kernels release the GIL and run on a plain thread pool. numba's own `parallel=True` is avoided: it
+changes PyTorch's thread count, and aborts when two threads enter it at once.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+_POOL = ThreadPoolExecutor(THREADS, thread_name_prefix="impasto")
+# All of fast-math except the assumption that no value is NaN or infinite.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile on first call, and keep the machine code on disk."""
+    compiler = numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")
+    return cast(Callable[P, R], compiler(function))
+
+
+def in_parallel(work: Callable[[int, int], object], count: int, *, parts: int = THREADS) -> None:
+    """Call `work(start, stop)` on `parts` ranges that together cover `range(count)`."""
+    edges = [count * part // parts for part in range(parts + 1)]
+    list(_POOL.map(work, edges[:-1], edges[1:]))

@@ -1,0 +1,1 @@
+"""Ways to fit a restyling. No method imports another."""

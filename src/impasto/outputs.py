@@ -1,0 +1,57 @@
+"""Writing files so that nothing is lost: no overwriting by accident, and no partial files."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from impasto.errors import InputError
+
+
+def check_outputs(outputs: Iterable[Path], *, inputs: Iterable[Path] = (), overwrite: bool) -> None:
+    """Refuse, before any work is done, every output that could not or should not be written."""
+    inputs = list(inputs)
+    seen: set[Path] = set()
+    for path in outputs:
+        if path.resolve() in seen:
+            raise InputError(f"{path}: named for two outputs. Give each its own name.")
+        seen.add(path.resolve())
+        try:
+            _check_output(path, inputs, overwrite)
+        except OSError as error:
+            raise _unwritable(path, error) from error
+
+
+def _check_output(path: Path, inputs: list[Path], overwrite: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Give a file name.")
+    if path.exists():
+        if any(source.exists() and path.samefile(source) for source in inputs):
+            raise InputError(f"{path}: is an input, which is never modified. Choose another name.")
+        if not overwrite:
+            raise InputError(f"{path}: already exists. Pass --overwrite to replace it.")
+    # Missing folders are made at the time of writing, so try the nearest one that is there.
+    folder = next(parent for parent in path.absolute().parents if parent.exists())
+    tempfile.TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path with the same name, which becomes `path` only if the block succeeds."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".impasto-", dir=path.parent))
+        try:
+            yield scratch / path.name
+            (scratch / path.name).replace(path)
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    cause = os.strerror(error.errno) if error.errno else error
+    return InputError(f"{path}: cannot be written ({cause}). Choose another place.")

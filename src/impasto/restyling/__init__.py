@@ -1,0 +1,1 @@
+"""The fitted result of every method, and how it is applied and stored."""

@@ -1,0 +1,1 @@
+"""Generated scenes and shapes: the demo, ground truth for tests, training data."""
