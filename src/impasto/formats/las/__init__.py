@@ -1,0 +1,1 @@
+"""LAS, LAZ and COPC. Importing anything here imports laspy."""

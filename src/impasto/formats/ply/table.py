@@ -1,0 +1,122 @@
+"""The vertices of a PLY file as a table."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from impasto.errors import InputError
+from impasto.formats.files import copy_bytes, damaged, reading
+from impasto.formats.ply.binary import BinaryRows, read_binary
+from impasto.formats.ply.header import Element, property_line, read_header
+from impasto.formats.ply.kinds import cloud_vertices
+from impasto.formats.ply.text import TextRows, read_text, text_dtype
+from impasto.formats.roles import COLOR, Roles
+from impasto.formats.table import Change, Changes, PatchableTable, cast_moved
+
+Rows = BinaryRows | TextRows
+_DESCRIPTIONS = {
+    "ascii": "ASCII PLY",
+    "binary_little_endian": "binary PLY",
+    "binary_big_endian": "big-endian binary PLY",
+}
+_PADDING = b" \t\r\n\0\x1a"
+
+
+class PlyTable(PatchableTable[Rows]):
+    path: Path
+    suffixes = (".ply",)
+    added_color = np.dtype(np.uint8)
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._header = header = read_header(path)
+        self._vertices = vertices = cloud_vertices(path, header)
+        self._roles = Roles.from_names(vertices.scalars)
+        # Colour declared as char or short is meant to be unsigned.
+        vertices.properties = [
+            replace(p, dtype=np.dtype(p.dtype.str.replace("i", "u")))
+            if p.name in self._roles.color and p.dtype.itemsize <= 2
+            else p
+            for p in vertices.properties
+        ]
+        self._is_text = header.encoding == "ascii"
+        self._extent: tuple[int, int] | None = None
+        self.description = _DESCRIPTIONS[header.encoding]
+        self.columns = {
+            name: text_dtype(dtype) if self._is_text else dtype.newbyteorder("=")
+            for name, dtype in vertices.scalars.items()
+        }
+        self.extras = [
+            *(f"the {e.name!r} element" for e in header.elements if e.count and e is not vertices),
+            *(f"the list {p.name!r}" for p in vertices.properties if p.length_dtype is not None),
+        ]
+
+    def blocks(self) -> Iterator[Rows]:
+        with reading(self.path) as file:
+            if self._extent:
+                file.seek(self._extent[0])
+                yield from self._read(file, self._vertices)
+            else:
+                yield from self._read_all(file)
+
+    def _read(self, file: BinaryIO, element: Element) -> Iterator[Rows]:
+        return (read_text if self._is_text else read_binary)(file, self.path, element)
+
+    def _read_all(self, file: BinaryIO) -> Iterator[Rows]:
+        """The first pass also checks the other elements, and notes where the vertices lie."""
+        file.seek(len(self._header.raw))
+        for element in self._header.elements:
+            if element is self._vertices:
+                start = file.tell()
+                yield from self._read(file, element)
+                extent = start, file.tell()
+            elif element.properties:
+                for _ in self._read(file, element):
+                    pass
+        if file.read(1 << 16).strip(_PADDING):
+            raise damaged(self.path, "it holds more data than its header describes")
+        self._extent = extent
+
+    def patch(
+        self,
+        file: BinaryIO,
+        target: Path,
+        edits: Iterable[tuple[Rows, Changes]],
+        *,
+        add_color: bool,
+    ) -> list[str]:
+        assert self._extent is not None
+        header, (start, end) = self._header, self._extent
+        added = COLOR if add_color else ()
+        if clash := [p.name for p in self._vertices.properties if p.name in added]:
+            raise InputError(
+                f"{self.path}: has a property {clash[0]!r} that is not part of a colour. "
+                "Rename it, or write a .laz file."
+            )
+        lines = [property_line(name, self.added_color) for name in added]
+        file.write(header.with_properties(self._vertices, lines))
+        copy_bytes(self.path, len(header.raw), start, file)
+        for rows, changes in edits:
+            black = np.zeros(len(rows), self.added_color)
+            new = {name: changes[name].values if name in changes else black for name in added}
+            old = {n: self._stored(n, c, target) for n, c in changes.items() if n not in added}
+            file.write(rows.rewritten(old, new).data)
+        copy_bytes(self.path, end, self.path.stat().st_size, file)
+        faces = header.element("face")
+        if faces and faces.count and Roles.from_names(faces.scalars).color:
+            return ["The faces keep their own colours, which some viewers show instead."]
+        return []
+
+    def _stored(self, name: str, change: Change, target: Path) -> Change:
+        """The change in a type that its column can hold."""
+        dtype = self.columns[name]
+        if name in self._roles.color:
+            narrow = dtype.kind == "f" and self._is_text
+            return Change(change.values.astype(np.float32), change.rows) if narrow else change
+        if dtype.kind == "f" and self._is_text:
+            return change
+        values = np.where(change.rows, change.values, 0)
+        return Change(cast_moved(values, dtype, target), change.rows)
