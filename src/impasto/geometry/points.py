@@ -1,6 +1,6 @@
 """Points as files hold them: a whole cloud, a sample of one, or a chunk of a stream."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impasto.arrays import F32, F64, I64, Mask
+
+LUMA = (0.299, 0.587, 0.114)
+"""The weights of red, green and blue in luminance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,18 @@ class Points:
     """[N, 3]."""
     fields: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Every other per-point value, under the name that the file gives it."""
+
+    @classmethod
+    def concatenate(cls, chunks: Sequence["Points"]) -> "Points":
+        def join(parts: list[Any]) -> Any:
+            return None if parts[0] is None else np.concatenate(parts)
+
+        return cls(
+            join([chunk.positions for chunk in chunks]),
+            join([chunk.colors for chunk in chunks]),
+            join([chunk.normals for chunk in chunks]),
+            {name: join([chunk.fields[name] for chunk in chunks]) for name in chunks[0].fields},
+        )
 
     def __len__(self) -> int:
         return len(self.positions)

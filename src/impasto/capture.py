@@ -1,0 +1,152 @@
+"""A 3D capture: its file, a bounded sample of it, and the ways to look at it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from impasto import formats
+from impasto.arrays import F32, F64
+from impasto.errors import InputError
+from impasto.geometry.points import Points
+from impasto.options import Viewing
+from impasto.outputs import check_outputs
+from impasto.progress import OnProgress, Progress, ignore
+from impasto.rendering.layout import Layout, estimate_layout
+from impasto.rendering.points import PointSurface
+from impasto.rendering.shading import stand_in_colors
+from impasto.rendering.surface import Surface
+from impasto.restyling.restyling import Restyling
+
+SAMPLE_SIZE = 2_000_000
+"""Fits and pictures use at most this many points. Files of any size are streamed."""
+
+
+class Capture:
+    def __init__(self, source: formats.Source) -> None:
+        self.source = source
+        self._layouts: dict[Viewing, Layout] = {}
+        if (source.summary.low == source.summary.high).all():
+            raise InputError(
+                f"{self.name}: all its points are at one place. Give a capture that has a shape."
+            )
+
+    @property
+    def name(self) -> str:
+        return str(self.source.path or "the array")
+
+    @property
+    def has_color(self) -> bool:
+        return self.source.summary.has_color
+
+    @cached_property
+    def origin(self) -> F64:
+        """[3], a point in the midst of the capture, about which float32 is precise enough."""
+        positions = self.source.sample.positions
+        return np.asarray(np.median(positions[:: len(positions) // 50_000 + 1], axis=0))
+
+    @cached_property
+    def sample(self) -> Points:
+        """Finite points, with stand-in colours if the file has none."""
+        return self._colored(self._edit(self.source.sample))
+
+    @cached_property
+    def positions(self) -> F32:
+        """[N, 3], the sample about the origin."""
+        return (self.sample.positions - self.origin).astype(np.float32)
+
+    @property
+    def colors(self) -> F32:
+        """[N, 3], the sample's."""
+        assert self.sample.colors is not None
+        return self.sample.colors
+
+    @cached_property
+    def surface(self) -> Surface:
+        """At full detail, for pictures."""
+        return self.coarse_surface(0.0)
+
+    def coarse_surface(self, cell: float) -> Surface:
+        """With about one sample in each cube of side `cell`."""
+        return PointSurface.from_positions(self.positions, cell=cell)
+
+    def layout(self, viewing: Viewing) -> Layout:
+        viewing = Viewing(up=viewing.up, subject=viewing.subject)
+        if viewing not in self._layouts:
+            self._layouts[viewing] = estimate_layout(self.positions, self.colors, viewing)
+        return self._layouts[viewing]
+
+    def points(self) -> Points:
+        """Every row of the capture, in memory and in the file's order."""
+        return Points.concatenate([self._edit(chunk) for chunk in self.source.chunks()])
+
+    def save(
+        self, path: str | PathLike[str], *, overwrite: bool = False, on_progress: OnProgress = ignore
+    ) -> list[str]:
+        """Write a PLY, LAS or LAZ file. Returns notes on anything that had to change in form."""
+        path = Path(path)
+        formats.check_target(path)
+        check_outputs([path], inputs=filter(None, [self.source.path]), overwrite=overwrite)
+        done = 0
+
+        def edit(chunk: Points) -> Points:
+            nonlocal done
+            on_progress(Progress("Writing", done, self.source.summary.count))
+            done += len(chunk)
+            return self._edit(chunk)
+
+        return self.source.write(path, edit, moves=self._moves)
+
+    @property
+    def _moves(self) -> bool:
+        return False
+
+    def _edit(self, points: Points) -> Points:
+        """Points of the file, as this capture has them."""
+        return points
+
+    def _colored(self, points: Points) -> Points:
+        return points if points.colors is not None else replace(points, colors=self._grey(points))
+
+    @cached_property
+    def _grey(self) -> Callable[[Points], F32]:
+        return stand_in_colors(self._edit(self.source.sample), self.origin)
+
+
+class Restyled(Capture):
+    """A capture with a restyling applied. Points are restyled only as they are read or saved."""
+
+    def __init__(self, original: Capture, restyling: Restyling, strength: float = 1.0) -> None:
+        super().__init__(original.source)
+        self.original, self.restyling, self.strength = original, restyling, strength
+        self.notes: list[str] = []
+        """What had to change in form when the verb that made this wrote its output."""
+
+    @property
+    def has_color(self) -> bool:
+        return self.original.has_color or self._recolors
+
+    @cached_property
+    def surface(self) -> Surface:
+        return self.coarse_surface(0.0) if self.restyling.warp else self.original.surface
+
+    def layout(self, viewing: Viewing) -> Layout:
+        """The original's, since new colours would mislead the estimate of up."""
+        return self.original.layout(viewing)
+
+    @property
+    def _recolors(self) -> bool:
+        return self.strength > 0 and bool(self.restyling.color_map or self.restyling.field)
+
+    @property
+    def _moves(self) -> bool:
+        return self.original._moves or (self.strength > 0 and bool(self.restyling.warp))
+
+    def _edit(self, points: Points) -> Points:
+        points = self.original._edit(points)
+        if self._recolors:
+            points = self.original._colored(points)
+        return self.restyling.apply(points, self.strength)

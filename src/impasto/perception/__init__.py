@@ -1,0 +1,1 @@
+"""The pretrained networks that judge pictures, and the losses built on them."""

@@ -1,0 +1,25 @@
+"""How much of the original's light and shade a picture keeps."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from impasto.geometry.points import LUMA
+
+_WINDOW = 7
+
+
+def luminance_correlation(pictures: Tensor, originals: Tensor, *, shrink: int = 4) -> Tensor:
+    """The content measure, from -1 to 1, of two batches [B, 3, H, W].
+
+    Correlation in 7 x 7 windows at 1 / `shrink` size, weighted by the original's spread in each.
+    """
+    luma = pictures.new_tensor(LUMA)[:, None, None]
+    x, y = (F.avg_pool2d((p * luma).sum(1, keepdim=True), shrink) for p in (pictures, originals))
+    x, y = (p - p.mean((2, 3), keepdim=True) for p in (x, y))  # Keeps the variances precise.
+    moments = torch.cat([x, y, x * x, y * y, x * y], dim=1)
+    moments = F.avg_pool2d(F.avg_pool2d(moments, (_WINDOW, 1), 1), (1, _WINDOW), 1)
+    mean_x, mean_y, xx, yy, xy = moments.unbind(1)
+    spread_x = (xx - mean_x**2).clamp_min(1e-8).sqrt()
+    spread_y = (yy - mean_y**2).clamp_min(1e-8).sqrt()
+    return ((xy - mean_x * mean_y) / spread_x).sum() / spread_y.sum()

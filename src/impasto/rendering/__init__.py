@@ -1,0 +1,1 @@
+"""Rasterisers, the choice of viewpoints, camera paths, pictures and video."""
