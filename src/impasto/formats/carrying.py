@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from impasto.geometry.points import Points
 
+_WIDENED = {"b1": "u1", "f2": "f4"}
+
 
 @dataclass(frozen=True)
 class Carried:
@@ -18,10 +20,11 @@ class Carried:
     name: str
     dtype: np.dtype[Any]
     field: str
-    index: tuple[int, ...]
+    index: int
+    """Which of the field's values, where it has several for each point."""
 
     def values(self, chunk: Points) -> NDArray[Any]:
-        return chunk.fields[self.field][:, *self.index]
+        return chunk.fields[self.field].reshape(len(chunk), -1)[:, self.index]
 
 
 def carry(
@@ -34,12 +37,11 @@ def carry(
         if values.dtype.kind not in "biuf":
             notes.append(f"The field {field!r} is left out: it does not hold numbers.")
             continue
-        widened = {"b1": "u1", "f2": "f4"}
         code = values.dtype.str[1:]
-        dtype = np.dtype("<" + widened.get(code, code))
+        dtype = np.dtype("<" + _WIDENED.get(code, code))
         names = []
-        for index in np.ndindex(values.shape[1:]):
-            plain = re.sub(r"[^!-~]", "_", "_".join([field, *map(str, index)])) or "field"
+        for index, place in enumerate(np.ndindex(values.shape[1:])):
+            plain = re.sub(r"[^!-~]", "_", "_".join([field, *map(str, place)])) or "field"
             name, attempt = plain[:name_length], 1
             while name.lower() in used:
                 attempt += 1

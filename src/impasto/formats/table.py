@@ -34,6 +34,11 @@ class Change:
     """[N], meaningful only at `rows`."""
     rows: Mask
 
+    def cast(self, dtype: np.dtype[Any], target: Path) -> "Change":
+        if self.values.dtype == dtype:
+            return self
+        return Change(cast_moved(np.where(self.rows, self.values, 0), dtype, target), self.rows)
+
 
 Changes = Mapping[str, Change]
 B = TypeVar("B", bound=Block)
@@ -63,7 +68,10 @@ class PatchableTable(Table[B]):
     def patch(
         self, file: BinaryIO, target: Path, edits: Iterable[tuple[B, Changes]], *, add_color: bool
     ) -> list[str]:
-        """Write a copy with these changes to `file`, which becomes `target`, and return notes."""
+        """Write a copy with these changes to `file`, which becomes `target`, and return notes.
+
+        With `add_color`, every block's changes give red, green and blue for all its rows.
+        """
 
 
 def cast_moved(values: NDArray[Any], dtype: np.dtype[Any], target: Path) -> NDArray[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,6 +17,12 @@ from impasto.formats.table import Block, Change, Changes, PatchableTable, Table
 from impasto.formats.targets import check_target, create
 from impasto.geometry.points import Points
 from impasto.outputs import atomic, check_outputs
+
+
+class _Step(NamedTuple):
+    block: Any
+    before: Points
+    after: Points
 
 
 class TableSource(Source):
@@ -48,11 +54,11 @@ class TableSource(Source):
     def write(self, target: Path, edit: Edit, *, moves: bool = False) -> list[str]:
         check_target(target)
         check_outputs([target], inputs=[self.path] if self.path else [], overwrite=True)
-        table = self._table
+        table, steps = self._table, self._steps(edit, moves)
         with atomic(target) as scratch, scratch.open("wb") as file:
             if isinstance(table, PatchableTable) and target.suffix.lower() in table.suffixes:
-                return self._patch(table, file, target, edit, moves)
-            return self._convert(file, target, edit, moves)
+                return self._patch(table, file, target, steps)
+            return self._convert(file, target, steps)
 
     def _points(self, block: Block) -> Points:
         roles, colors = self._roles, None
@@ -65,81 +71,70 @@ class TableSource(Source):
             _Fields(block, roles.fields),
         )
 
-    def _edited(self, edit: Edit) -> tuple[bool, Iterator[tuple[Any, Points, Points]]]:
-        """Whether the result has colour, and each block with its points before and after."""
-
-        def run(block: Any) -> tuple[Any, Points, Points]:
+    def _steps(self, edit: Edit, moves: bool) -> Iterator[_Step]:
+        colored = None
+        for block in self._table.blocks():
             before = self._points(block)
             after = edit(before)
-            if len(after) != len(before):
-                raise ValueError("An edit must return as many rows as it was given.")
-            return block, before, after
-
-        def check(step: tuple[Any, Points, Points]) -> tuple[Any, Points, Points]:
-            if not colored and step[2].colors is not None:
-                raise ValueError("An edit that adds colour must add it to the first chunk.")
-            return step
-
-        steps = map(run, self._table.blocks())
-        first = next(steps)
-        colored = self.summary.has_color or first[2].colors is not None
-        return colored, map(check, chain([first], steps))
+            if colored is None:
+                colored = self.summary.has_color or after.colors is not None
+            yield _Step(block, before, _accept(before, after, colored=colored, moves=moves))
 
     def _patch(
-        self, table: PatchableTable[Any], file: BinaryIO, target: Path, edit: Edit, moves: bool
+        self, table: PatchableTable[Any], file: BinaryIO, target: Path, steps: Iterator[_Step]
     ) -> list[str]:
-        colored, steps = self._edited(edit)
+        first = next(steps)
+        add_color = first.after.colors is not None and not self._roles.color
         scale = self._scale or ColorScale.from_peak(table.added_color)
-        edits = (
-            (block, self._changes(block, before, after, scale, moves))
-            for block, before, after in steps
-        )
-        return table.patch(file, target, edits, add_color=colored and not self._roles.color)
+        edits = ((step.block, self._changes(step, scale)) for step in chain([first], steps))
+        return table.patch(file, target, edits, add_color=add_color)
 
-    def _changes(
-        self, block: Block, before: Points, after: Points, scale: ColorScale, moves: bool
-    ) -> Changes:
+    def _changes(self, step: _Step, scale: ColorScale) -> Changes:
+        block, before, after = step
         roles, changes = self._roles, {}
-        finite = finite_rows(*before.positions.T)
         if after.colors is not None and after.colors is not before.colors:
             old = _stack(block, roles.color, scale.dtype) if roles.color else None
-            stored, new = scale.encode(after.colors, finite, old)
+            stored, new = scale.encode(after.colors, finite_rows(*before.positions.T), old)
             for axis, name in enumerate(roles.color or COLOR):
                 changes[name] = Change(stored[:, axis], new[:, axis])
-        if moves:
-            for names, was, now in (
-                (roles.position, before.positions, after.positions),
-                (roles.normal, before.normals, after.normals),
-            ):
-                if was is not None and now is not None:
-                    for name, a, b in zip(names, was.T, now.T, strict=True):
-                        changes[name] = Change(b, finite & (a != b) & np.isfinite(b))
+        for names, was, now in (
+            (roles.position, before.positions, after.positions),
+            (roles.normal, before.normals, after.normals),
+        ):
+            if was is not None and now is not None and now is not was:
+                for name, a, b in zip(names, was.T, now.T, strict=True):
+                    changes[name] = Change(b, (a != b) & np.isfinite(b))
         return changes
 
-    def _convert(self, file: BinaryIO, target: Path, edit: Edit, moves: bool) -> list[str]:
-        colored, steps = self._edited(edit)
-        chunks = (_merge(before, after, colored, moves) for _, before, after in steps)
-        notes = create(file, target, self, chunks)
+    def _convert(self, file: BinaryIO, target: Path, steps: Iterator[_Step]) -> list[str]:
+        notes = create(file, target, self, (step.after for step in steps))
+        deep = self.summary.has_color and self._scale and self._scale.white > 255
+        if deep and target.suffix.lower() == ".ply":
+            notes.append(f"{target.name} has 8-bit colour, which is what PLY viewers expect.")
         if self._table.extras:
             notes.append(f"Left out of {target.name}: {', '.join(self._table.extras)}.")
         return notes
 
 
-def _merge(before: Points, after: Points, colored: bool, moves: bool) -> Points:
+def _accept(before: Points, after: Points, *, colored: bool, moves: bool) -> Points:
     """The chunk as it is to be written: what the edit may change, over what was there."""
+    if len(after) != len(before):
+        raise ValueError("An edit must return as many rows as it was given.")
     colors = before.colors if after.colors is None else after.colors
-    if colored and colors is None:
+    if colors is not None and not colored:
+        raise ValueError("An edit that adds colour must add it to the first chunk.")
+    if colors is None and colored:
         colors = np.zeros((len(before), 3), np.float32)
-    merged = replace(before, colors=colors)
     if not moves:
-        return merged
-    finite = finite_rows(*before.positions.T)[:, None]
-    keeps_normals = before.normals is None or after.normals is None
-    return replace(
-        merged,
-        positions=np.where(finite, after.positions, before.positions),
-        normals=before.normals if keeps_normals else after.normals,
-    )
+        return replace(before, colors=colors)
+    finite = finite_rows(*before.positions.T)
+    if not finite_rows(*after.positions.T)[finite].all():
+        raise ValueError("An edit must not move points to NaN or infinity.")
+    positions = np.where(finite[:, None], after.positions, before.positions)
+    normals = before.normals
+    if normals is not None and after.normals is not None:
+        normals = np.where(finite[:, None], after.normals, normals)
+    return Points(positions, colors, normals, before.fields)
 
 
 def _stack(block: Block, names: Iterable[str], dtype: DTypeLike) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from impasto.arrays import F64, I64, U8
 
-_TO_SPACES = bytes.maketrans(b"\t\n\v\f\r", b"     ")
+_TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)  # Control characters part words too.
 
 
 def find_words(text: U8) -> tuple[I64, I64, I64]:
@@ -27,6 +27,20 @@ def find_words(text: U8) -> tuple[I64, I64, I64]:
 def parse_numbers(text: bytes) -> F64:
     """Every word as a number. Raises ValueError if one is not."""
     return np.loadtxt([text.translate(_TO_SPACES).decode("ascii")], comments=None, ndmin=1)
+
+
+def first_non_number(text: bytes) -> tuple[int, str]:
+    """The index and spelling of the word that `parse_numbers` fails on, found by halving."""
+    words = text.translate(_TO_SPACES).split()
+    low, high = 0, len(words)
+    while high - low > 1:
+        middle = (low + high) // 2
+        try:
+            parse_numbers(b" ".join(words[low:middle]))
+            low = middle
+        except ValueError:
+            high = middle
+    return low, words[low].decode("utf-8", errors="replace")
 
 
 def spell(values: NDArray[Any]) -> NDArray[np.bytes_]:

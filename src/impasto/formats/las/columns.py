@@ -13,7 +13,7 @@ from impasto.arrays import U8
 from impasto.formats.files import damaged
 from impasto.formats.las.container import Container
 from impasto.formats.roles import POSITION
-from impasto.formats.table import Change, cast_moved
+from impasto.formats.table import Change
 
 
 def describe_points(container: Container) -> laspy.PointFormat:
@@ -62,11 +62,8 @@ class LasRows:
         return np.asarray(self._packed[name])
 
     def apply(self, name: str, change: Change, target: Path) -> None:
-        values = change.values
         if name in self._scaling:
             name, scale, offset = self._scaling[name]
-            values = (values - offset) / scale
+            change = Change((change.values - offset) / scale, change.rows)
         column = self._array[name]
-        if values.dtype != column.dtype:
-            values = cast_moved(np.where(change.rows, values, 0), column.dtype, target)
-        np.copyto(column, values, where=change.rows)
+        np.copyto(column, change.cast(column.dtype, target).values, where=change.rows)

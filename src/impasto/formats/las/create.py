@@ -1,19 +1,20 @@
 """A new LAS 1.4 or LAZ file from any points."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import laspy
 import numpy as np
 
 from impasto.arrays import F64
 from impasto.errors import InputError
-from impasto.formats.carrying import carry
+from impasto.formats.carrying import Carried, carry
 from impasto.formats.colors import ColorScale
-from impasto.formats.roles import COLOR, POSITION
+from impasto.formats.las.records import compressing
+from impasto.formats.roles import COLOR
 from impasto.formats.source import Source
 from impasto.formats.survey import finite_rows
 from impasto.formats.table import cast_moved
@@ -33,50 +34,69 @@ def create_las(file: BinaryIO, target: Path, source: Source, chunks: Iterator[Po
     step, header.offsets = _grid(source, target)
     header.scales = np.full(3, step)
 
-    standard = _standard_fields(source, header.point_format)
-    reserved = [*header.point_format.dimension_names, *header.point_format.dtype().names]
+    layout = header.point_format
+    standard = _standard_fields(source, layout)
+    normals = {} if first.normals is None else dict.fromkeys(_NORMAL, np.dtype("<f4"))
     carried, notes = carry(
         first,
         (name for name in first.fields if name not in standard),
-        taken=[*reserved, *COLOR, *(() if first.normals is None else _NORMAL)],
+        taken=[*layout.dimension_names, *layout.dtype().names, *COLOR, *normals],
         name_length=31,
     )
-    extras = [] if first.normals is None else [(name, np.dtype("<f4")) for name in _NORMAL]
-    extras += [(column.name, column.dtype) for column in carried]
-    if len(extras) > _MOST_EXTRA_DIMENSIONS:
-        raise InputError(f"{target}: LAS cannot hold {len(extras)} fields. Write a .ply file.")
-    header.add_extra_dims([laspy.ExtraBytesParams(name, dtype) for name, dtype in extras])
+    _add_extra_bytes(header, normals | {column.name: column.dtype for column in carried}, target)
 
     compress = target.suffix.lower() == ".laz"
-    with laspy.LasWriter(file, header, do_compress=compress, closefd=False) as writer:
+    with (
+        compressing(),
+        laspy.LasWriter(file, header, do_compress=compress, closefd=False) as writer,
+    ):
         for chunk in chain([first], chunks):
             finite = finite_rows(*chunk.positions.T)
-            if not finite.all():
-                chunk = chunk[finite]
-            points = laspy.PackedPointRecord.zeros(len(chunk), header.point_format)
-            if not len(points):
-                continue
-            points["return_number"] = points["number_of_returns"] = np.ones(len(chunk), np.uint8)
-            grid = cast_moved((chunk.positions - header.offsets) / step, np.dtype("i4"), target)
-            for name, values in zip(POSITION, grid.T, strict=True):
-                points.array[name.upper()] = values
-            if chunk.colors is not None:
-                stored, _ = _SHORTS.encode(chunk.colors, np.ones(len(chunk), bool))
-                for name, values in zip(COLOR, stored.T, strict=True):
-                    points.array[name] = values
-            if chunk.normals is not None:
-                for name, values in zip(_NORMAL, chunk.normals.T, strict=True):
-                    points.array[name] = values
-            for field, name in standard.items():
-                points[name] = chunk.fields[field].astype(np.asarray(points[name]).dtype)
-            for column in carried:
-                points.array[column.name] = column.values(chunk)
-            writer.write_points(points)
+            if finite.any():
+                kept = chunk if finite.all() else chunk[finite]
+                writer.write_points(_records(kept, header, standard, carried, target))
 
-    notes.append(f"LAS stores coordinates on a grid: those of {target.name} are to {step:g}.")
+    notes.append(f"LAS keeps coordinates on a grid: {target.name} has a step of {step:g}.")
     if missing := source.summary.count - source.summary.finite_count:
         notes.append(f"LAS cannot hold rows without a position: {missing:,} are left out.")
     return notes
+
+
+def _add_extra_bytes(
+    header: laspy.LasHeader, dtypes: Mapping[str, np.dtype[Any]], target: Path
+) -> None:
+    if len(dtypes) > _MOST_EXTRA_DIMENSIONS:
+        raise InputError(f"{target}: LAS cannot hold {len(dtypes)} fields. Write a .ply file.")
+    header.add_extra_dims([laspy.ExtraBytesParams(name, dtype) for name, dtype in dtypes.items()])
+    for record in header.vlrs.get("ExtraBytesVlr"):
+        for description in record.extra_bytes_structs:
+            description.options = 0  # Claim no range: laspy takes it from one point of each chunk.
+
+
+def _records(
+    chunk: Points,
+    header: laspy.LasHeader,
+    standard: Mapping[str, str],
+    carried: list[Carried],
+    target: Path,
+) -> laspy.PackedPointRecord:
+    grid = cast_moved((chunk.positions - header.offsets) / header.scales, np.dtype("i4"), target)
+    ones = np.ones(len(chunk), np.uint8)
+    columns = dict(zip("XYZ", grid.T, strict=True), return_number=ones, number_of_returns=ones)
+    if chunk.colors is not None:
+        stored, _ = _SHORTS.encode(chunk.colors, np.ones(len(chunk), bool))
+        columns.update(zip(COLOR, stored.T, strict=True))
+    if chunk.normals is not None:
+        columns.update(zip(_NORMAL, chunk.normals.T, strict=True))
+    for field, name in standard.items():
+        dtype = header.point_format.dimension_by_name(name).dtype
+        columns[name] = chunk.fields[field].astype(np.uint8 if dtype is None else dtype)
+    records = laspy.PackedPointRecord.zeros(len(chunk), header.point_format)
+    for name, values in columns.items():
+        records[name] = values
+    for column in carried:
+        records.array[column.name] = column.values(chunk)
+    return records
 
 
 def _grid(source: Source, target: Path) -> tuple[float, F64]:
@@ -86,8 +106,8 @@ def _grid(source: Source, target: Path) -> tuple[float, F64]:
     """
     low, high = source.summary.low, source.summary.high
     extent = float((high / 2 - low / 2).max()) * 2 or 1.0
-    step = 10.0 ** float(np.ceil(np.log10(3 * extent / 2**32)))
-    quartiles = np.percentile(source.sample.positions, [25, 75], axis=0)
+    step = 10.0 ** float(np.ceil(np.log10(max(3 * extent / 2**32, 1e-30))))
+    quartiles = np.percentile(source.sample.positions, [25, 75], axis=0, method="nearest")
     if not np.isfinite(step) or 0 < np.ptp(quartiles, axis=0).max() < 1e4 * step:
         raise InputError(
             f"{target}: some points lie too far from the rest for LAS to keep their precision. "

@@ -1,4 +1,4 @@
-"""The point records of a LAS or LAZ file, as rows of bytes."""
+"""The point records of a LAS or LAZ file as rows of bytes, and their compression."""
 
 import struct
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ import lazrs
 import numpy as np
 
 from impasto.arrays import U8
+from impasto.errors import InputError
 from impasto.formats.files import damaged, reading, truncated
 from impasto.formats.las.container import Container
 from impasto.formats.table import rows_per_block
@@ -53,8 +54,24 @@ def _blaming(path: Path) -> Iterator[None]:
     except BaseException as error:
         # A panic in lazrs arrives as a BaseException whose class cannot be imported.
         if isinstance(error, lazrs.LazrsError) or type(error).__name__ == "PanicException":
-            raise damaged(path, "its points cannot be decompressed") from error
+            raise _undecodable(path, " ".join(str(error).split())) from error
         raise
+
+
+def _undecodable(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path}: its points cannot be decompressed ({cause}). "
+        "Copy it again, or export it as uncompressed LAS."
+    )
+
+
+@contextmanager
+def compressing() -> Iterator[None]:
+    """lazrs reports a failure to write, such as a full disk, as an error of its own."""
+    try:
+        yield
+    except lazrs.LazrsError as error:
+        raise OSError(str(error)) from error
 
 
 def _decompressor(file: BinaryIO, container: Container) -> Any:
@@ -96,11 +113,11 @@ def _chunk_table(file: BinaryIO, container: Container, vlr: Any) -> list[tuple[i
     room = table - start - 8
     file.seek(table + 4)
     if int.from_bytes(file.read(4), "little") > room // vlr.item_size() + 1:
-        raise damaged(path, "its table of chunks is garbled")
+        raise _undecodable(path, "its table of chunks is garbled")
     file.seek(start)
     chunks: list[tuple[int, int]] = lazrs.read_chunk_table(file, vlr)
     if sum(size for _, size in chunks) > room:
-        raise damaged(path, "its table of chunks is garbled")
+        raise _undecodable(path, "its table of chunks is garbled")
     if sum(points for points, _ in chunks) < container.count:
         raise truncated(path, _promise(container))
     return chunks
@@ -118,7 +135,7 @@ def _check_layers(
             file.seek(at)
             count, *sizes = head.unpack(file.read(head.size).ljust(head.size))
             if head.size + sum(sizes) > size:
-                raise damaged(container.path, "its points cannot be decompressed")
+                raise _undecodable(container.path, "a chunk is garbled")
             total += count
         at += size
     if total < container.count:
@@ -128,4 +145,7 @@ def _check_layers(
 def compression_for(point_format: int, point_size: int) -> Any:
     """The lazrs settings for records of this format and size."""
     standard = lazrs.LazVlr.new_for_compression(point_format, 0).item_size()
-    return lazrs.LazVlr.new_for_compression(point_format, point_size - standard)
+    settings = lazrs.LazVlr.new_for_compression(point_format, point_size - standard).record_data()
+    # lazrs labels the wave packets of formats 4 and 5 as version 2, which LASzip refuses to read.
+    old, new = (struct.pack("<3H", 9, 29, version) for version in (2, 1))
+    return lazrs.LazVlr(settings.replace(old, new))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from impasto.arrays import U8
 from impasto.formats.files import copy_bytes
 from impasto.formats.las.container import COMPRESSED, Container, Record, vlr_bytes
-from impasto.formats.las.records import LASZIP, compression_for
+from impasto.formats.las.records import LASZIP, compressing, compression_for
 
 COPC = b"copc"
 
@@ -32,10 +32,11 @@ def rewrite(
     header["points_start"] = file.tell()
 
     if compress:
-        compressor = lazrs.ParLasZipCompressor(file, settings)
-        for block in blocks:
-            compressor.compress_many(block.reshape(-1))
-        compressor.done()
+        with compressing():
+            compressor = lazrs.ParLasZipCompressor(file, settings)
+            for block in blocks:
+                compressor.compress_many(block.reshape(-1))
+            compressor.done()
     else:
         file.writelines(block.data for block in blocks)
         if not old.compressed:

@@ -8,6 +8,7 @@ import laspy
 import numpy as np
 
 from impasto.arrays import U8
+from impasto.errors import InputError
 from impasto.formats.files import damaged
 from impasto.formats.las.columns import LasRows, describe_points
 from impasto.formats.las.container import read_container
@@ -73,6 +74,10 @@ class LasTable(PatchableTable[LasRows]):
         if self._is_copc:
             notes.append(f"{target.name} is not COPC: it has the same points, without the index.")
 
+        compress = target.suffix.lower() == ".laz"
+        if compress and new.id >= 9:
+            edits = _of_one_channel(edits, target)
+
         def records() -> Iterator[U8]:
             low, high, moved = np.full(3, np.inf), np.full(3, -np.inf), False
             for rows, changes in edits:
@@ -88,15 +93,29 @@ class LasTable(PatchableTable[LasRows]):
             if moved:
                 header["bounds"] = np.stack([high, low], axis=1)
 
-        rewrite(file, self._container, header, records(), compress=target.suffix.lower() == ".laz")
+        rewrite(file, self._container, header, records(), compress=compress)
         return notes
+
+
+def _of_one_channel(
+    edits: Iterable[tuple[LasRows, Changes]], target: Path
+) -> Iterator[tuple[LasRows, Changes]]:
+    """lazrs 0.8 silently garbles wave packets where the scanner channel changes."""
+    channels = set()
+    for rows, changes in edits:
+        channels.update(np.unique(rows["scanner_channel"]).tolist())
+        if len(channels) > 1:
+            raise InputError(
+                f"{target}: waveforms from several scanner channels cannot be compressed "
+                "without damage. Write a .las file."
+            )
+        yield rows, changes
 
 
 def _with_color(data: U8, changes: Changes, old: laspy.PointFormat, new: laspy.PointFormat) -> U8:
     """Records of the RGB sibling format. Format 10 also gains a near-infrared value of zero."""
     gained = np.zeros((len(data), (new.size - old.size) // 2), "<u2")
     for channel, name in enumerate(COLOR):
-        if name in changes:
-            gained[:, channel] = changes[name].values
+        gained[:, channel] = changes[name].values
     at = new.dtype().fields["red"][1]
     return np.hstack([data[:, :at], gained.view(np.uint8), data[:, at:]])

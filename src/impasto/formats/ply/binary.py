@@ -10,10 +10,8 @@ from numpy.typing import NDArray
 
 from impasto.arrays import I64, U8
 from impasto.formats.files import damaged, truncated
-from impasto.formats.ply.header import Element
+from impasto.formats.ply.header import LONGEST_ROW, Element
 from impasto.formats.table import Changes, rows_per_block
-
-_LONGEST_ROW = 1 << 26
 
 
 class BinaryRows:
@@ -24,9 +22,6 @@ class BinaryRows:
         self._dtype = np.dtype(list(element.scalars.items()))
         self._lists = lists
         self._records: NDArray[Any] | None = None
-
-    def __len__(self) -> int:
-        return self._count
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         values = self._scalars()[name]
@@ -81,7 +76,7 @@ def read_binary(file: BinaryIO, path: Path, element: Element) -> Iterator[Binary
             yield BinaryRows(data[:end], element, count, lists)
         elif start + window >= size:
             raise truncated(path, element.promise)
-        elif window > _LONGEST_ROW:
+        elif window > LONGEST_ROW:
             raise damaged(path, f"a list in {element.name!r} is absurdly long")
         else:
             window *= 2

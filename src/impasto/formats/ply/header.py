@@ -26,6 +26,7 @@ _TYPES = {name: code for code, name in TYPE_NAMES.items()} | {
 }
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _LONGEST_HEADER = 1 << 20
+LONGEST_ROW = 1 << 26
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ def read_header(path: Path) -> Header:
     # Binary data may start with a line feed, so a lone CR ends a line only if it ended the first.
     ending = b"\r" if magic[1] == b"\r" else b"\n"
     lines = re.compile(rb"([^%b]*)(?:%b|\Z)" % (ending, ending)).finditer(start, magic.end())
-    encoding, comments = "", []
+    encoding = ""
+    comments: list[str] = []
     elements: list[Element] = []
     for line in lines:
         text = line[1].decode("utf-8", errors="replace")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from impasto.errors import InputError
 from impasto.formats.ply.header import Element, Header
-from impasto.formats.roles import Roles
+from impasto.formats.roles import COLOR, Roles
 
 _SPLAT_COLUMNS = [
     {"f_dc_0", "f_dc_1", "f_dc_2"},
@@ -25,6 +25,8 @@ def cloud_vertices(path: Path, header: Header) -> Element:
         )
     if not roles.position:
         raise InputError(f"{path}: has no vertices with x, y and z. Give a point cloud.")
+    if not roles.color and any(p.name in COLOR for p in vertices.properties):
+        raise InputError(f"{path}: has only some of red, green and blue. Export all three or none.")
     faces = header.element("face") or header.element("tristrips")
     if faces and faces.count:
         names_texture = any(c.lower().startswith("texturefile") for c in header.comments)

@@ -7,14 +7,13 @@ from typing import BinaryIO
 
 import numpy as np
 
-from impasto.errors import InputError
 from impasto.formats.files import copy_bytes, damaged, reading
 from impasto.formats.ply.binary import BinaryRows, read_binary
 from impasto.formats.ply.header import Element, property_line, read_header
 from impasto.formats.ply.kinds import cloud_vertices
 from impasto.formats.ply.text import TextRows, read_text, text_dtype
 from impasto.formats.roles import COLOR, Roles
-from impasto.formats.table import Change, Changes, PatchableTable, cast_moved
+from impasto.formats.table import Change, Changes, PatchableTable
 
 Rows = BinaryRows | TextRows
 _DESCRIPTIONS = {
@@ -91,17 +90,11 @@ class PlyTable(PatchableTable[Rows]):
         assert self._extent is not None
         header, (start, end) = self._header, self._extent
         added = COLOR if add_color else ()
-        if clash := [p.name for p in self._vertices.properties if p.name in added]:
-            raise InputError(
-                f"{self.path}: has a property {clash[0]!r} that is not part of a colour. "
-                "Rename it, or write a .laz file."
-            )
         lines = [property_line(name, self.added_color) for name in added]
         file.write(header.with_properties(self._vertices, lines))
         copy_bytes(self.path, len(header.raw), start, file)
         for rows, changes in edits:
-            black = np.zeros(len(rows), self.added_color)
-            new = {name: changes[name].values if name in changes else black for name in added}
+            new = {name: changes[name].values for name in added}
             old = {n: self._stored(n, c, target) for n, c in changes.items() if n not in added}
             file.write(rows.rewritten(old, new).data)
         copy_bytes(self.path, end, self.path.stat().st_size, file)
@@ -113,10 +106,6 @@ class PlyTable(PatchableTable[Rows]):
     def _stored(self, name: str, change: Change, target: Path) -> Change:
         """The change in a type that its column can hold."""
         dtype = self.columns[name]
-        if name in self._roles.color:
-            narrow = dtype.kind == "f" and self._is_text
-            return Change(change.values.astype(np.float32), change.rows) if narrow else change
-        if dtype.kind == "f" and self._is_text:
-            return change
-        values = np.where(change.rows, change.values, 0)
-        return Change(cast_moved(values, dtype, target), change.rows)
+        if self._is_text and dtype.kind == "f" and name not in self._roles.position:
+            dtype = np.dtype(np.float32)  # Colours and normals have no more digits than that.
+        return change.cast(dtype, target)

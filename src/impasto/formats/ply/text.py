@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from impasto.arrays import I64, U8
 from impasto.formats.files import damaged, truncated
-from impasto.formats.ply.header import Element
+from impasto.formats.ply.header import LONGEST_ROW, Element
 from impasto.formats.table import Changes
-from impasto.formats.words import find_words, parse_numbers, spell, splice
+from impasto.formats.words import find_words, first_non_number, parse_numbers, spell, splice
 
-BLOCK_BYTES = 1 << 21
+BLOCK_BYTES = 1 << 19  # Small enough for the passes over a block to stay in the cache.
 # How Microsoft's C library prints NaN and infinity: -1.#IND00, 1.#QNAN, -nan(ind).
 _WINDOWS_NAN = re.compile(rb"1\.#[A-Z]+\d*|nan\([a-z]+\)")
 
@@ -88,23 +88,11 @@ class TextRows:
         if b"#" in text or b"(" in text:
             text = _WINDOWS_NAN.sub(b"nan", text)
         try:
-            numbers = parse_numbers(text)
-            if len(numbers) == len(self._starts):
-                return numbers
+            return parse_numbers(text)
         except ValueError:
-            pass
-        # Halve the search until the first word that is not a number is left.
-        words = text.split()
-        low, high = 0, len(words)
-        while high - low > 1:
-            middle = (low + high) // 2
-            try:
-                good = len(parse_numbers(b" ".join(words[low:middle]))) == middle - low
-            except ValueError:
-                good = False
-            low, high = (middle, high) if good else (low, middle)
-        row = int(np.searchsorted(self._stops, low, side="right"))
-        raise _BadRow(row, f"has {words[low][:20].decode('latin-1')!r} where a number should be")
+            index, word = first_non_number(text)
+            row = int(np.searchsorted(self._stops, index, side="right"))
+            raise _BadRow(row, f"has {word[:20]!r} where a number should be") from None
 
 
 def _require(holds: NDArray[np.bool_], fault: str) -> None:
@@ -114,16 +102,18 @@ def _require(holds: NDArray[np.bool_], fault: str) -> None:
 
 def read_text(file: BinaryIO, path: Path, element: Element) -> Iterator[TextRows]:
     """Read an element from the file's position, and leave the position just past it."""
-    size, done = path.stat().st_size, 0
+    size, done, window = path.stat().st_size, 0, BLOCK_BYTES
     while done < element.count:
         start = file.tell()
         if (element.count - done) * len(element.properties) * 2 - 1 > size - start:
             raise truncated(path, element.promise)
-        text = file.read(BLOCK_BYTES)
+        text = file.read(window)
         if start + len(text) < size:
             text = text[: max(text.rfind(b"\n"), text.rfind(b"\r")) + 1]
         if not text:
-            raise damaged(path, f"a row of {element.name!r} does not end")
+            if window > LONGEST_ROW:
+                raise damaged(path, f"a row of {element.name!r} does not end")
+            window *= 2
         try:
             rows = TextRows(text, element, element.count - done)
         except _BadRow as bad:
