@@ -1,0 +1,95 @@
+"""From a capture, a style and options to the problems to solve. All refusals are made here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from impasto.arrays import F32
+from impasto.capture import Capture
+from impasto.errors import InputError
+from impasto.methods.psnet.architecture import Property
+from impasto.methods.psnet.branch import Branch, load_branches
+from impasto.methods.psnet.frame import Frame, signed
+from impasto.methods.psnet.problem import Problem
+from impasto.methods.psnet.properties import Color, Geometry
+from impasto.methods.psnet_settings import PSNetSettings
+from impasto.options import Axis, Options
+from impasto.style import Style
+
+_MOST_FEATURES = 10**9
+"""What the points solver may hold on a CPU. With gradients, they take about 12 GB."""
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    changed: Property
+    space: Geometry | Color
+    problem: Problem
+
+
+def pose(capture: Capture, style: Style, options: Options) -> list[Task]:
+    """One task for each property that `options.change` names."""
+    _check_style(style, options)
+    settings, tasks = options.psnet, []
+
+    def add(changed: Property, space: Geometry | Color, target: F32, alpha: float) -> None:
+        layers = tuple(settings.content_layers), tuple(settings.style_layers)
+        branch = _branch(settings, changed)
+        problem = Problem(branch, space.read(capture.sample), target, alpha, *layers)
+        _check_size(problem, capture, options)
+        tasks.append(Task(changed, space, problem))
+
+    if style.cloud and options.change != "color":
+        shape = _geometry(style.cloud, settings.style_up).read(style.cloud.sample)
+        add("geometry", _geometry(capture, options.up), shape, settings.geometry_weight)
+    if options.change != "geometry":
+        colors = style.cloud.colors if style.cloud else style.image
+        assert colors is not None
+        add("color", Color(), signed(colors.reshape(-1, 3)), settings.color_weight)
+    return tasks
+
+
+def _geometry(capture: Capture, up: Axis | None) -> Geometry:
+    # These load SciPy, which a change of colour alone can do without.
+    from impasto.rendering.sketch import Sketch
+    from impasto.rendering.upright import axis_vector, estimate_up
+
+    if up is None:
+        direction = estimate_up(Sketch.from_points(capture.positions, capture.colors))
+    else:
+        direction = axis_vector(up)
+    return Geometry(Frame.around(capture.sample.positions, direction))
+
+
+def _branch(settings: PSNetSettings, changed: Property) -> Branch:
+    branches = load_branches(None if settings.branches is None else Path(settings.branches))
+    if changed not in branches:
+        raise InputError(
+            f"{settings.branches}: has no separate {changed} branch. Train with late fusion."
+        )
+    depth = len(branches[changed].layers)
+    if (deepest := max(*settings.content_layers, *settings.style_layers)) > depth:
+        raise InputError(f"--psnet: there is no layer {deepest}. Choose layers from 1 to {depth}.")
+    return branches[changed]
+
+
+def _check_style(style: Style, options: Options) -> None:
+    if style.text is not None:
+        raise InputError("--method psnet takes --cloud or --image. Use --method paint for words.")
+    if style.cloud is None and options.change != "color":
+        raise InputError(f"--change {options.change}: a picture has no shape to give. Use --cloud.")
+    if style.image is not None and style.image.size <= 3:
+        raise InputError("--image: a single pixel has no palette. Give a larger picture.")
+    if style.cloud and options.change != "geometry" and not style.cloud.has_color:
+        raise InputError(
+            f"{style.cloud.name}: has no colours to give. Use --change geometry, or another cloud."
+        )
+
+
+def _check_size(problem: Problem, capture: Capture, options: Options) -> None:
+    if options.psnet.solver == "points" and options.device in (None, "cpu"):
+        channels = sum(len(layer.bias) for layer in problem.branch.layers[: problem.depth])
+        if max(len(problem.content), len(problem.style)) * channels > _MOST_FEATURES:
+            raise InputError(
+                f"{capture.name}: it or its style has too many points for the points solver at "
+                f"layer {problem.depth}. Use --psnet.solver cells, or fewer points."
+            )
