@@ -1,0 +1,1 @@
+"""Data, loops and checkpoints for training the networks."""
