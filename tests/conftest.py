@@ -15,3 +15,13 @@ def data():
     if not folder:
         pytest.skip("set IMPASTO_DATA to the folder of real captures")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def tiny_guide(tmp_path_factory):
+    """The folder of a small random SigLIP that knows the words in `tiny_models.WORDS`."""
+    import tiny_models
+
+    folder = tmp_path_factory.mktemp("guide")
+    tiny_models.guide(folder, "siglip")
+    return str(folder)

@@ -1,1 +1,55 @@
-"""Restyle 3D captures from words, a picture or another scan."""
+"""Restyle 3D captures from words, a picture or another scan.
+
+Names are imported on first use, so that `import impasto` does not load PyTorch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from impasto.api.demo import demo as demo
+    from impasto.api.describe import info as info
+    from impasto.api.inputs import load as load
+    from impasto.api.measure import evaluate as evaluate
+    from impasto.api.restyle import apply as apply
+    from impasto.api.restyle import stylize as stylize
+    from impasto.api.show import render as render
+    from impasto.capture import Capture as Capture
+    from impasto.capture import Restyled as Restyled
+    from impasto.errors import Cancelled as Cancelled
+    from impasto.errors import InputError as InputError
+    from impasto.geometry.points import Points as Points
+    from impasto.options import Options as Options
+    from impasto.progress import Progress as Progress
+    from impasto.restyling.restyling import Restyling as Restyling
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Cancelled": "errors",
+    "Capture": "capture",
+    "InputError": "errors",
+    "Options": "options",
+    "Points": "geometry.points",
+    "Progress": "progress",
+    "Restyled": "capture",
+    "Restyling": "restyling.restyling",
+    "apply": "api.restyle",
+    "demo": "api.demo",
+    "evaluate": "api.measure",
+    "info": "api.describe",
+    "load": "api.inputs",
+    "render": "api.show",
+    "stylize": "api.restyle",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'impasto' has no attribute {name!r}")
+    return getattr(import_module(f"impasto.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,6 @@
 """A 3D capture: its file, a bounded sample of it, and the ways to look at it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -11,6 +11,7 @@ import numpy as np
 from impasto import formats
 from impasto.arrays import F32, F64
 from impasto.errors import InputError
+from impasto.geometry.camera import Camera
 from impasto.geometry.points import Points
 from impasto.options import Viewing
 from impasto.outputs import check_outputs
@@ -18,7 +19,7 @@ from impasto.progress import OnProgress, Progress, ignore
 from impasto.rendering.layout import Layout, estimate_layout
 from impasto.rendering.points import PointSurface
 from impasto.rendering.shading import stand_in_colors
-from impasto.rendering.surface import Surface
+from impasto.rendering.surface import BACKDROP, Color, Frame, Surface
 from impasto.restyling.restyling import Restyling
 
 SAMPLE_SIZE = 2_000_000
@@ -79,12 +80,21 @@ class Capture:
             self._layouts[viewing] = estimate_layout(self.positions, self.colors, viewing)
         return self._layouts[viewing]
 
+    def frames(self, cameras: Iterable[Camera], *, backdrop: Color = BACKDROP) -> Iterator[Frame]:
+        """The view from each camera. Cameras stand in the frame of `positions`."""
+        colors = self.colors[self.surface.rows]
+        return (self.surface.render(camera, colors, backdrop=backdrop) for camera in cameras)
+
     def points(self) -> Points:
         """Every row of the capture, in memory and in the file's order."""
         return Points.concatenate([self._edit(chunk) for chunk in self.source.chunks()])
 
     def save(
-        self, path: str | PathLike[str], *, overwrite: bool = False, on_progress: OnProgress = ignore
+        self,
+        path: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        on_progress: OnProgress = ignore,
     ) -> list[str]:
         """Write a PLY, LAS or LAZ file. Returns notes on anything that had to change in form."""
         path = Path(path)
@@ -128,6 +138,10 @@ class Restyled(Capture):
     @property
     def has_color(self) -> bool:
         return self.original.has_color or self._recolors
+
+    @cached_property
+    def origin(self) -> F64:
+        return self.original.origin
 
     @cached_property
     def surface(self) -> Surface:

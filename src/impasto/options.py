@@ -1,13 +1,15 @@
 """The choices that shape a restyling, shared by the Python API and the command line."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from impasto.errors import InputError
+from impasto.methods.psnet_settings import PSNetSettings
 
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 Subject = Literal["object", "room", "terrain"]
+Quality = Literal["draft", "normal", "best"]
 
 DEFAULT_GUIDE = "google/siglip-base-patch16-224"
 
@@ -42,7 +44,7 @@ class Options(Viewing):
     """The width of a brush stroke in the capture's own units. By default it follows the extent."""
     change: Literal["color", "geometry", "both"] = "color"
     """What to restyle. Geometry needs --cloud."""
-    quality: Literal["draft", "normal", "best"] = "normal"
+    quality: Quality = "normal"
     """Trades time for finish."""
     guide: str = DEFAULT_GUIDE
     """The CLIP or SigLIP model that reads the prompt: a hub name or a folder."""
@@ -52,6 +54,8 @@ class Options(Viewing):
     """Another seed gives other strokes."""
     device: str | None = None
     """cpu, cuda or cuda:N. By default CUDA where present."""
+    psnet: PSNetSettings = field(default_factory=PSNetSettings)
+    """The weights, layers and solver of --method psnet."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

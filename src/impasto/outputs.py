@@ -1,7 +1,6 @@
 """Writing files so that nothing is lost: no overwriting by accident, and no partial files."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -40,14 +39,18 @@ def _check_output(path: Path, inputs: list[Path], overwrite: bool) -> None:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same name, which becomes `path` only if the block succeeds."""
+    with scratch_beside(path) as scratch:
+        yield scratch / path.name
+        (scratch / path.name).replace(path)
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A folder on the same disk as `path`, which is removed however the block ends."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".impasto-", dir=path.parent))
-        try:
-            yield scratch / path.name
-            (scratch / path.name).replace(path)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=".impasto-", dir=path.parent) as scratch:
+            yield Path(scratch)
     except OSError as error:
         raise _unwritable(path, error) from error
 

@@ -22,7 +22,7 @@ class Sparse:
 
     def __matmul__(self, values: Tensor) -> Tensor:
         """[M, C] to [R, C]."""
-        product: Tensor = _Product.apply(values, self)
+        product: Tensor = _Product.apply(values, self)  # type: ignore[no-untyped-call]
         return product
 
     def transposed(self, values: Tensor) -> Tensor:

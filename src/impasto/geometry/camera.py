@@ -58,6 +58,10 @@ class Camera:
             height=height,
         )
 
+    def translated(self, offset: F64) -> "Camera":
+        translation = self.cam_from_world[:, 3] - self.rotation @ offset
+        return replace(self, cam_from_world=np.column_stack([self.rotation, translation]))
+
     def project(self, positions: F32 | F64) -> tuple[F64, F64]:
         """World positions [..., 3] to pixel coordinates [..., 2] and depths [...]."""
         local = positions @ self.rotation.T + self.cam_from_world[:, 3]
@@ -70,7 +74,7 @@ class Camera:
         """A depth map [H, W] to the world position [H, W, 3] of each pixel's centre."""
         x = (np.arange(self.width) + 0.5 - self.cx) / self.fx
         y = (np.arange(self.height) + 0.5 - self.cy) / self.fy
-        local = np.stack([x * depth, y[:, None] * depth, depth], axis=-1)
+        local: F64 = np.stack([x * depth, y[:, None] * depth, depth], axis=-1).astype(np.float64)
         return np.asarray(local @ self.rotation + self.eye, np.float64)
 
 

@@ -19,7 +19,7 @@ def extent(positions: F32) -> float:
 def thin(positions: F32, cell: float) -> I64:
     """The rows of one point from each occupied cube of side `cell`, near ones side by side."""
     keys = _morton_keys(positions, np.float32(1 / cell))
-    return np.unique(keys, return_index=True)[1]
+    return np.asarray(np.unique(keys, return_index=True)[1])
 
 
 def thin_to(positions: F32, count: int) -> I64:
@@ -60,7 +60,7 @@ def radii(positions: F32) -> F32:
     sheet = ((flatness[rows[sparse]].mean(axis=1) - 0.6) / 0.25).clip(0, 1)
     largest = np.minimum(2 * reach[rows[sparse]].min(axis=1), 0.008 * extent(positions))
     reach[sparse] = usual + sheet * (np.minimum(reach[sparse], largest) - usual).clip(0)
-    return reach
+    return np.asarray(reach)
 
 
 def normals(positions: F32, neighbors: int = 16) -> tuple[F32, F32]:
@@ -75,9 +75,8 @@ def _planes(patches: F32) -> tuple[F32, F32]:
     return axes[:, :, 0].astype(np.float32), flatness.clip(0, 1).astype(np.float32)
 
 
-def inliers(positions: F32) -> Mask:
-    """[N], false for points that float alone or lie far from the bulk."""
-    reach = nearest(positions, 8)[0][:, -1]
+def inliers(positions: F32, reach: F32) -> Mask:
+    """[N], false for points far from the bulk, or whose `reach` to their neighbours is long."""
     distance = np.linalg.norm(positions - np.median(positions, axis=0), axis=1)
     crowded = reach <= 2.5 * np.percentile(reach, 75)
     return np.asarray(crowded & (distance <= 3 * np.percentile(distance, 85)))

@@ -49,5 +49,5 @@ class Points:
 
     def finite(self) -> Mask:
         """[N], false for the placeholder rows of an organised cloud."""
-        x, y, z = self.positions.T
-        return np.asarray(np.isfinite(x + y + z))
+        x, y, z = np.isfinite(self.positions).T
+        return np.asarray(x & y & z)

@@ -9,11 +9,16 @@ from impasto.geometry.points import LUMA
 _WINDOW = 7
 
 
-def luminance_correlation(pictures: Tensor, originals: Tensor, *, shrink: int = 4) -> Tensor:
-    """The content measure, from -1 to 1, of two batches [B, 3, H, W].
+def luminance_correlation(pictures: Tensor, originals: Tensor) -> Tensor:
+    """The content measure, from -1 to 1, of two batches [B, 3, H, W]."""
+    correlations, spreads = window_correlations(pictures, originals, shrink=4)
+    return (correlations * spreads).sum() / spreads.sum()
 
-    Correlation in 7 x 7 windows at 1 / `shrink` size, weighted by the original's spread in each.
-    """
+
+def window_correlations(
+    pictures: Tensor, originals: Tensor, *, shrink: int
+) -> tuple[Tensor, Tensor]:
+    """In each 7 x 7 window at 1 / `shrink` size: the correlation, and the original's spread."""
     luma = pictures.new_tensor(LUMA)[:, None, None]
     x, y = (F.avg_pool2d((p * luma).sum(1, keepdim=True), shrink) for p in (pictures, originals))
     x, y = (p - p.mean((2, 3), keepdim=True) for p in (x, y))  # Keeps the variances precise.
@@ -22,4 +27,4 @@ def luminance_correlation(pictures: Tensor, originals: Tensor, *, shrink: int = 
     mean_x, mean_y, xx, yy, xy = moments.unbind(1)
     spread_x = (xx - mean_x**2).clamp_min(1e-8).sqrt()
     spread_y = (yy - mean_y**2).clamp_min(1e-8).sqrt()
-    return ((xy - mean_x * mean_y) / spread_x).sum() / spread_y.sum()
+    return (xy - mean_x * mean_y) / (spread_x * spread_y), spread_y

@@ -33,14 +33,12 @@ class Encoder:
         else:
             raise InputError(f"{name}: is not a ResNet-18 or VGG-19. Choose one with --encoder.")
         del self._weights
-        self._mean = torch.tensor([0.485, 0.456, 0.406], device=device)[:, None, None]
-        self._std = torch.tensor([0.229, 0.224, 0.225], device=device)[:, None, None]
 
-    def __call__(self, pictures: Tensor, depth: int = 4) -> list[Tensor]:
-        """sRGB [B, 3, H, W] to the first `depth` maps [B, C, h, w]."""
-        x = ((pictures - self._mean) / self._std).to(self.dtype, memory_format=torch.channels_last)
+    def __call__(self, pictures: Tensor) -> list[Tensor]:
+        """sRGB [B, 3, H, W] to four maps [B, C, h, w]."""
+        x = normalize(pictures).to(self.dtype, memory_format=torch.channels_last)
         maps = []
-        for stage in self._stages[:depth]:
+        for stage in self._stages:
             maps.append(x := stage(x))
         return maps
 
@@ -86,6 +84,12 @@ class Encoder:
 
         stages = (0,), (2, 4, 5), (7, 9, 10), (12, 14, 16, 18, 19)
         return [_chain(*map(step, indices)) for indices in stages]
+
+
+def normalize(pictures: Tensor) -> Tensor:
+    """sRGB [B, 3, H, W] to what networks trained on ImageNet expect."""
+    mean, std = pictures.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return pictures.sub(mean).div(std)
 
 
 def _chain(*steps: Stage) -> Stage:

@@ -13,18 +13,9 @@ from impasto.devices import fast_dtype
 from impasto.errors import InputError
 from impasto.perception import hub
 from impasto.perception.towers import DEFAULTS, PictureTower, TextTower
-from impasto.perception.transformer import Weights
+from impasto.perception.transformer import EXACT, Damping, Weights
 
 Tower = TypeVar("Tower")
-
-TEMPLATES = (
-    "{}",
-    "a picture of {}",
-    "a close-up of {}",
-    "a detail of {}",
-    "a surface in the style of {}",
-    "a beautiful example of {}",
-)
 
 
 class Guide:
@@ -52,7 +43,7 @@ class Guide:
 
     def check_prompt(self, prompt: str) -> None:
         """Refuse what the guide would silently cut short or could not spell."""
-        tokens = max(len(self._tokenize(template.format(prompt))) for template in TEMPLATES)
+        tokens = len(self._tokenize(prompt))
         if tokens > self._context:
             raise InputError(
                 f"--text: the prompt is {tokens - self._context} tokens longer than "
@@ -76,15 +67,10 @@ class Guide:
         lengths = torch.tensor([len(row) for row in rows])
         return F.normalize(tower(tokens.to(self.device), lengths.to(self.device)).float())
 
-    def embed_prompts(self, prompts: Sequence[str]) -> Tensor:
-        """[B, C], each prompt averaged over the templates."""
-        texts = [template.format(prompt) for prompt in prompts for template in TEMPLATES]
-        return F.normalize(self.embed_texts(texts).unflatten(0, (len(prompts), -1)).mean(dim=1))
-
-    def embed_pictures(self, pictures: Tensor) -> Tensor:
+    def embed_pictures(self, pictures: Tensor, damping: Damping = EXACT) -> Tensor:
         """sRGB [B, 3, S, S] to unit [B, C]. Cost follows S squared; S is at most `full_size`."""
         pixels = ((pictures - self._mean) / self._std).to(self.dtype)
-        return F.normalize(self._picture_tower(pixels).float())
+        return F.normalize(self._picture_tower(pixels, damping).float())
 
     @property
     def patch(self) -> int:
@@ -108,7 +94,9 @@ class Guide:
         try:
             return tower(weights, self._config[part], self._family)
         except KeyError as error:
-            raise InputError(f"{self.name}: {error} is missing or unknown. Choose another --guide.") from error
+            raise InputError(
+                f"{self.name}: {error} is missing or unknown. Choose another --guide."
+            ) from error
 
     def _tokenize(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text.lower()).ids)

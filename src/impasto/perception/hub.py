@@ -54,7 +54,7 @@ def read_json(model: str, name: str) -> Any:
 
 def read_weights(model: str, prefix: str | tuple[str, ...] = "") -> dict[str, Tensor]:
     """The tensors whose names start with `prefix`. Pickled weights are never read."""
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for path in _weight_files(model):
         try:
             with safe_open(path, framework="pt") as file:

@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from impasto.perception.transformer import Linear, Stack, Weights, attend, mlp, norm
+from impasto.perception.transformer import Damping, Linear, Stack, Weights, attend, mlp, norm
 
 _SIGLIP = {"hidden_act": "gelu_pytorch_tanh", "layer_norm_eps": 1e-6, "num_attention_heads": 12}
 _CLIP = {"hidden_act": "quick_gelu", "layer_norm_eps": 1e-5, "num_attention_heads": 12}
@@ -38,19 +38,19 @@ class PictureTower:
         self.stack = Stack(weights, config)
         last_norm = norm(weights / "post_layernorm", config)
         self.enter: Callable[[Tensor], Tensor]
-        self.pool: Callable[[Tensor], Tensor]
+        self.pool: Callable[[Tensor, Damping], Tensor]
         if family == "clip":
             first = embeddings["class_embedding"] + places[0]
             first_norm = norm(weights / "pre_layrnorm", config)  # Misspelt in the checkpoints.
             project = Linear.from_weights(checkpoint / "visual_projection")
             self.enter = lambda x: first_norm(torch.cat([first.expand(len(x), 1, -1), x], dim=1))
-            self.pool = lambda x: project(last_norm(x[:, 0]))
+            self.pool = lambda x, _: project(last_norm(x[:, 0]))
         else:
             head = _attention_pool(weights / "head", config)
             self.enter = lambda x: x
-            self.pool = lambda x: head(last_norm(x))
+            self.pool = lambda x, damping: head(last_norm(x), damping)
 
-    def __call__(self, pixels: Tensor) -> Tensor:
+    def __call__(self, pixels: Tensor, damping: Damping) -> Tensor:
         """Normalised square pictures [B, 3, S, S], of at most the trained size, to [B, C]."""
         side = pixels.shape[-1] // self.patch
         whole = pixels[..., : side * self.patch, : side * self.patch]
@@ -60,10 +60,12 @@ class PictureTower:
         # instead leaves SigLIP nearly blind.
         rows = (torch.arange(side, device=pixels.device) * 2 + 1) * self.side // (2 * side)
         places = self.places[rows][:, rows].flatten(0, 1)
-        return self.pool(self.stack(self.enter(tokens + places)))
+        return self.pool(self.stack(self.enter(tokens + places), damping), damping)
 
 
-def _attention_pool(weights: Weights, config: Mapping[str, Any]) -> Callable[[Tensor], Tensor]:
+def _attention_pool(
+    weights: Weights, config: Mapping[str, Any]
+) -> Callable[[Tensor, Damping], Tensor]:
     """SigLIP's head, in which one learned query reads all the tokens."""
     weight, bias = weights["attention.in_proj_weight"], weights["attention.in_proj_bias"]
     width = weight.shape[1]
@@ -72,9 +74,11 @@ def _attention_pool(weights: Weights, config: Mapping[str, Any]) -> Callable[[Te
     out = Linear.from_weights(weights / "attention.out_proj")
     normalize, feed = norm(weights / "layernorm", config), mlp(weights / "mlp", config)
 
-    def pool(x: Tensor) -> Tensor:
+    def pool(x: Tensor, damping: Damping) -> Tensor:
         key, value = keys_and_values(x).chunk(2, dim=2)
-        read = out(attend(query.expand(len(x), 1, -1), key, value, config["num_attention_heads"]))
+        read = out(
+            attend(query.expand(len(x), 1, -1), key, value, config["num_attention_heads"], damping)
+        )
         return (read + feed(normalize(read)))[:, 0]
 
     return pool

@@ -5,6 +5,7 @@ takes seconds and because weights that never change can be laid out once for the
 """
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -17,6 +18,21 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu_pytorch_tanh": partial(F.gelu, approximate="tanh"),
     "quick_gelu": lambda x: x * torch.sigmoid(1.702 * x),
 }
+
+
+@dataclass(frozen=True)
+class Damping:
+    """Factors on the gradient through each layer's attention scores and its MLP.
+
+    Values are untouched. Below 1, a picture that follows the gradient gains bold, whole shapes
+    where the exact gradient would give it faint patterns that only this network responds to.
+    """
+
+    attention: float = 1.0
+    mlp: float = 1.0
+
+
+EXACT = Damping()
 
 
 class Weights:
@@ -48,11 +64,12 @@ class Linear:
 
     @classmethod
     def from_weights(cls, weights: Weights) -> "Linear":
-        return cls(weights["weight"], weights["bias"] if "bias" in weights else None)
+        has_bias = "bias" in weights
+        return cls(weights["weight"], weights["bias"] if has_bias else None)
 
     def __call__(self, x: Tensor) -> Tensor:
         if x.requires_grad and x.is_cpu and x.dtype == torch.bfloat16:
-            product: Tensor = _PackedProduct.apply(x, self.bias, *self._packed)
+            product: Tensor = _PackedProduct.apply(x, self.bias, *self._packed)  # type: ignore[no-untyped-call]
             return product
         return F.linear(x, self.weight, self.bias)
 
@@ -82,14 +99,30 @@ def norm(weights: Weights, config: Mapping[str, Any]) -> Callable[[Tensor], Tens
 
 def mlp(weights: Weights, config: Mapping[str, Any]) -> Callable[[Tensor], Tensor]:
     widen, narrow = Linear.from_weights(weights / "fc1"), Linear.from_weights(weights / "fc2")
-    activation = ACTIVATIONS[config["hidden_act"]]
+    name = config["hidden_act"]
+    if name == "gelu_pytorch_tanh" and weights.dtype == torch.bfloat16:
+        name = "gelu"  # The same to within bfloat16's rounding, and four times as fast.
+    activation = ACTIVATIONS[name]
     return lambda x: narrow(activation(widen(x)))
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, causal: bool = False) -> Tensor:
+def attend(
+    query: Tensor, key: Tensor, value: Tensor, heads: int, damping: Damping, causal: bool = False
+) -> Tensor:
     """Each is [B, tokens, C]."""
     q, k, v = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (query, key, value))
-    return F.scaled_dot_product_attention(q, k, v, is_causal=causal).transpose(1, 2).flatten(2)
+    if v.requires_grad and not causal:  # On few tokens, the fused kernel's backward pass is slow.
+        scores = q * q.shape[-1] ** -0.5 @ k.contiguous().mT
+        mixed = _damped(scores, damping.attention).softmax(dim=-1) @ v
+    else:
+        mixed = F.scaled_dot_product_attention(q, k, v, is_causal=causal)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+def _damped(x: Tensor, factor: float) -> Tensor:
+    if x.requires_grad and factor != 1:
+        x.register_hook(lambda gradient: gradient * factor)  # type: ignore[no-untyped-call]
+    return x
 
 
 class Layer:
@@ -101,10 +134,10 @@ class Layer:
         self.mlp = mlp(weights / "mlp", config)
         self.heads, self.causal = config["num_attention_heads"], causal
 
-    def __call__(self, x: Tensor) -> Tensor:
+    def __call__(self, x: Tensor, damping: Damping) -> Tensor:
         query, key, value = self.qkv(self.norms[0](x)).chunk(3, dim=2)
-        x = x + self.out(attend(query, key, value, self.heads, self.causal))
-        return x + self.mlp(self.norms[1](x))
+        x = x + self.out(attend(query, key, value, self.heads, damping, self.causal))
+        return x + _damped(self.mlp(self.norms[1](x)), damping.mlp)
 
 
 class Stack:
@@ -114,8 +147,8 @@ class Stack:
             for index in range(config["num_hidden_layers"])
         ]
 
-    def __call__(self, x: Tensor) -> Tensor:
+    def __call__(self, x: Tensor, damping: Damping = EXACT) -> Tensor:
         """[B, tokens, C] to the same."""
         for layer in self.layers:
-            x = layer(x)
+            x = layer(x, damping)
         return x

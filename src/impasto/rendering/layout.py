@@ -11,9 +11,10 @@ from impasto.rendering.points import PointSurface
 from impasto.rendering.sketch import Sketch
 from impasto.rendering.upright import Plan, axis_vector, estimate_subject, estimate_up
 
+STROKE_PIXELS = 8.0
+"""The width of a stroke in the views that it is fitted in."""
 _AZIMUTHS = np.arange(0.0, 360.0, 15.0)
-_ELEVATION = {"object": 16.0, "room": 22.0, "terrain": 48.0}
-_FOV = {"object": 34.0, "room": 52.0, "terrain": 40.0}
+_FOV = {"object": 34.0, "room": 66.0, "terrain": 40.0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Layout:
     basis: F64
     """[3, 3]; its rows are the directions of azimuths 0 and 90, then up."""
     pivot: F64
+    elevation: float
     distances: F64
     """From the pivot to the eye at each of `_AZIMUTHS`. In a room they follow the walls."""
     front: float = 0.0
@@ -32,15 +34,22 @@ class Layout:
     """How far to either side of the front there is something to see."""
     pixel: float = 0.0
     """The usual width, on the surface, of one pixel of a 512 px view."""
+    spacing: float = 0.0
+    """The usual distance between neighbouring points."""
 
     @property
     def up(self) -> F64:
         return np.asarray(self.basis[2])
 
+    @property
+    def stroke_size(self) -> float:
+        """The default width of a stroke: wider where points are too sparse to hold fine ones."""
+        return STROKE_PIXELS * min(max(self.pixel, 0.55 * self.spacing), 2.5 * self.pixel)
+
     def camera(self, turn: float, size: tuple[int, int], *, rise: float = 0.0) -> Camera:
         """The view from `turn` degrees past the front and `rise` above the usual height."""
         azimuth = self.front + turn
-        a, e = np.radians([azimuth, _ELEVATION[self.subject] + rise])
+        a, e = np.radians([azimuth, self.elevation + rise])
         direction = np.array([np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)]) @ self.basis
         eye = self.pivot + direction * np.interp(azimuth, _AZIMUTHS, self.distances, period=360)
         return Camera.from_look_at(eye, self.pivot, self.up, fov=_FOV[self.subject], size=size)
@@ -48,7 +57,7 @@ class Layout:
     def turns(self, count: int) -> F64:
         """`count` turns spread over the sweep."""
         if self.sweep == 180:
-            return np.arange(count) * 360 / count
+            return np.linspace(0, 360, count, endpoint=False)
         return ((np.arange(count) + 0.5) / count * 2 - 1) * self.sweep
 
     def tour(self, frames: int, size: tuple[int, int]) -> list[Camera]:
@@ -71,7 +80,10 @@ def estimate_layout(positions: F32, colors: F32, viewing: Viewing) -> Layout:
 def _outside(sketch: Sketch, plan: Plan, subject: Subject) -> Layout:
     """Stand back until the bulk fits a square frame. A terrain may spill over its sides."""
     box = np.percentile(sketch.bulk @ plan.basis.T, (1, 99), axis=0)
-    layout = Layout(subject, plan.basis, box.mean(axis=0) @ plan.basis, np.ones(len(_AZIMUTHS)))
+    level = (np.abs(sketch.normals @ plan.basis[2]) > 0.8).mean()  # Flat things want a high eye.
+    elevation = 48.0 if subject == "terrain" else 8 + 35 * level
+    pivot = box.mean(axis=0) @ plan.basis
+    layout = Layout(subject, plan.basis, pivot, elevation, np.ones(len(_AZIMUTHS)))
     share, margin = (80, 1.0) if subject == "terrain" else (98.5, 1.1)
     needed = []
     for azimuth in _AZIMUTHS:
@@ -85,9 +97,9 @@ def _inside(sketch: Sketch, plan: Plan) -> Layout:
     """Look across the middle of the room from as far back as its walls and ceiling allow."""
     height = max(plan.top - plan.bottom, 0.1 * np.ptp(plan.spots))
     pivot = np.append(plan.center, plan.bottom + 0.4 * height) @ plan.basis
-    layout = Layout("room", plan.basis, pivot, np.ones(len(_AZIMUTHS)))
+    layout = Layout("room", plan.basis, pivot, 22.0, np.ones(len(_AZIMUTHS)))
     offsets = sketch.positions[plan.heights > 0.6] - pivot  # The eye passes over furniture.
-    farthest = max(1.2 * height, 0.5 * np.ptp(plan.spots, axis=0).max())
+    farthest = max(height, 0.55 * np.ptp(plan.spots, axis=0).max())
     distances = np.empty(len(_AZIMUTHS))
     for index, azimuth in enumerate(_AZIMUTHS):
         back = offsets @ (layout.camera(azimuth, (2, 2)).eye - pivot)
@@ -127,4 +139,6 @@ def _facing_front(layout: Layout, sketch: Sketch) -> Layout:
     seen = np.concatenate([depth for depth, use in zip(depths, shown, strict=True) if use])
     distance = np.median(seen if len(seen) else layout.distances)
     pixel = float(distance / layout.camera(0, (512, 512)).fx)
-    return replace(layout, front=float(front), sweep=float(sweep), pixel=pixel)
+    return replace(
+        layout, front=float(front), sweep=float(sweep), pixel=pixel, spacing=sketch.spacing
+    )

@@ -9,12 +9,15 @@ from impasto.geometry import neighbors
 from impasto.geometry.camera import Camera
 from impasto.jit import THREADS, in_parallel
 from impasto.rendering import point_kernels
+from impasto.rendering.cracks import find_cracks
 from impasto.rendering.point_kernels import BAND, BLOCK
 from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
 
 WEIGHTS_PER_PIXEL = 4
 _LARGEST_DISC = 0.08
 """As a share of the picture's height: a point at the lens must not fill the frame."""
+_WIDEST_CRACK, _CRACK_STEP = 0.009, 0.04
+"""As a share of the picture's side; and the share by which its banks may differ in depth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,4 +90,8 @@ class PointSurface:
                 point_kernels.draw_band(discs, spans, focal, top, scratch, colors, behind, *outputs)
 
         in_parallel(draw_bands, THREADS)
+        holes, banks = find_cracks(coverage, depth, round(min(size) * _WIDEST_CRACK), _CRACK_STEP)
+        for layer in picture, samples, weights, coverage, depth:
+            pixels = layer.reshape(coverage.size, layer[0, 0].size)
+            pixels[holes] = pixels[banks]
         return Frame(picture, coverage, depth), samples, weights

@@ -25,7 +25,9 @@ def _from_intensity(sample: Points) -> Callable[[Points], F64] | None:
     low, high = np.percentile(np.nan_to_num(sample.fields["intensity"]), (2, 98))
     if low == high:
         return None
-    return lambda points: np.interp(np.nan_to_num(points.fields["intensity"]), (low, high), (0.1, 0.9))
+    return lambda points: np.interp(
+        np.nan_to_num(points.fields["intensity"]), (low, high), (0.1, 0.9)
+    )
 
 
 def _from_shading(sample: Points, origin: F64) -> Callable[[Points], F64]:

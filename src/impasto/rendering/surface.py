@@ -5,8 +5,9 @@ from typing import Protocol
 
 import numpy as np
 
-from impasto.arrays import F32, I32, I64, Mask
+from impasto.arrays import F32, I32, I64, U8, Mask
 from impasto.geometry.camera import Camera
+from impasto.jit import kernel
 
 Color = tuple[float, float, float]
 BACKDROP: Color = (0.11, 0.11, 0.125)
@@ -20,6 +21,9 @@ class Frame:
     """[H, W], how much of each pixel the surface hides."""
     depth: F32
     """[H, W], along the camera's z; infinite where nothing is seen."""
+
+    def as_bytes(self) -> U8:
+        return _quantized(self.colors.ravel()).reshape(self.colors.shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,3 +67,11 @@ class Surface(Protocol):
 
     def visible(self, camera: Camera, depth: F32, *, near: float = 0.0) -> Mask:
         """[N], the samples that lie on the surface which this view's `depth` shows."""
+
+
+@kernel
+def _quantized(values: F32) -> U8:
+    out = np.empty(len(values), np.uint8)
+    for n in range(len(values)):
+        out[n] = min(max(values[n] * np.float32(255) + np.float32(0.5), 0), 255)
+    return out

@@ -47,11 +47,16 @@ class Plan:
     def cells(self, across: int) -> I64:
         """[N], a number for the square of the plan that each point stands in."""
         side = max(np.sqrt(_outline(self.spots).volume) / across, 1e-4 * np.ptp(self.spots), 1e-30)
-        return np.unique(np.floor(self.spots / side) @ (1, 1e6), return_inverse=True)[1]
+        return np.asarray(np.unique(np.floor(self.spots / side) @ (1, 1e6), return_inverse=True)[1])
 
     @property
     def center(self) -> F64:
-        return np.asarray(self.spots.mean(axis=0) + np.percentile(self.spots, (2, 98), axis=0).mean(axis=0)) / 2
+        return (
+            np.asarray(
+                self.spots.mean(axis=0) + np.percentile(self.spots, (2, 98), axis=0).mean(axis=0)
+            )
+            / 2
+        )
 
     def outwardness(self, spots: F64) -> F64:
         """[M]: 0 at the plan's centre and 1 on its convex outline."""
@@ -143,7 +148,9 @@ def _plane_directions(sketch: Sketch) -> F64:
 def _uprightness(sketch: Sketch, up: F64) -> float:
     """Things stand on a wide base, have level planes low down, and are lit from above."""
     plan = Plan.from_sketch(sketch, up)
-    base = _outline(plan.spots[plan.heights < 0.15]).volume / max(_outline(plan.spots).volume, 1e-60)
+    base = _outline(plan.spots[plan.heights < 0.15]).volume / max(
+        _outline(plan.spots).volume, 1e-60
+    )
     level = _tilt(sketch, up) > 0.9
     floor = (level & (plan.heights < 0.2)).mean()
     custom = _CUSTOM @ (_AXES @ up).clip(0) ** 2

@@ -53,7 +53,13 @@ def choose_views(
     while seen.mean() < _GOAL and len(projections) < most and not seen[rows].all():
         unseen = ~seen[rows]
         candidates = [
-            _aim(probe.positions[n].astype(np.float64), normals[n].astype(np.float64), layout, pixel, rng)
+            _aim(
+                probe.positions[n].astype(np.float64),
+                normals[n].astype(np.float64),
+                layout,
+                pixel,
+                rng,
+            )
             for n in rng.choice(np.flatnonzero(unseen), _CANDIDATES)
         ]
         add(*max(candidates, key=lambda view: _gain(probe, unseen, *view)))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from impasto.arrays import F32, F64, I32, I64
+from impasto.arrays import F32, F64, I32, I64, Mask
 from impasto.jit import in_parallel, kernel
 
 _AXIS_BITS = 21
@@ -56,6 +56,13 @@ class Field:
 
     def __call__(self, positions: F32) -> F32:
         """[N, 3] to [N, 3]. It fades to zero far from the surface that it was fitted on."""
+        return self._evaluate(positions)[0]
+
+    def reaches(self, positions: F32) -> Mask:
+        return self._evaluate(positions)[1] < 0.5
+
+    def _evaluate(self, positions: F32) -> tuple[F32, F32]:
+        """The values [N, 3], and the share [N] of each that no level had a node for."""
         positions = np.ascontiguousarray(positions, np.float32)
         out = np.zeros_like(positions)
         missing = np.ones(len(positions), np.float32)
@@ -69,7 +76,7 @@ class Field:
                 _add_level(*level, positions[a:b], missing[a:b], out[a:b])
 
         in_parallel(evaluate, len(positions))
-        return out
+        return out, missing
 
 
 @kernel

@@ -1,14 +1,16 @@
 """The value that every method returns."""
 
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
 from impasto import checkpoints
-from impasto.arrays import F32, F64
+from impasto.arrays import F32, F64, Mask
 from impasto.errors import InputError
 from impasto.geometry.points import Points
+from impasto.outputs import check_outputs
 from impasto.restyling.field import Field, Grid
 from impasto.restyling.lattice import Lattice
 
@@ -54,7 +56,18 @@ class Restyling:
             colors = self.color_map(colors)
         return colors.clip(0, 1)
 
-    def save(self, path: Path) -> None:
+    def reaches(self, local: F32) -> Mask:
+        """[N], whether positions about the origin lie where the field and the warp were fitted."""
+        inside = np.ones(len(local), np.bool_)
+        if self.field:
+            inside &= self.field.reaches(local)
+        if self.warp:
+            inside &= ((local >= self.warp.low) & (local <= self.warp.high)).all(axis=1)
+        return inside
+
+    def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
+        path = Path(path)
+        check_outputs([path], overwrite=overwrite)
         arrays: dict[str, np.ndarray] = {"origin": self.origin}
         for name, lattice in ("color_map", self.color_map), ("warp", self.warp):
             if lattice:
@@ -68,7 +81,7 @@ class Restyling:
         checkpoints.write(path, arrays, kind=_KIND, version=FORMAT_VERSION, config=config)
 
     @classmethod
-    def load(cls, path: Path) -> "Restyling":
+    def load(cls, path: str | PathLike[str]) -> "Restyling":
         arrays, config = checkpoints.read(Path(path), kind=_KIND, version=FORMAT_VERSION)
         try:
             return cls(

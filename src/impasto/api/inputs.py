@@ -1,0 +1,90 @@
+"""Turning paths and arrays into captures and styles."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from impasto import formats
+from impasto.arrays import F32
+from impasto.capture import SAMPLE_SIZE, Capture
+from impasto.errors import InputError
+from impasto.formats.pictures import read_picture
+from impasto.geometry.points import Points
+from impasto.style import Style
+
+PathInput = str | PathLike[str]
+CaptureInput = Capture | PathInput | Points | NDArray[Any]
+PictureInput = PathInput | NDArray[Any]
+
+
+def load(source: CaptureInput, colors: ArrayLike | None = None) -> Capture:
+    """Open a file, or wrap positions [N, 3] and their colours [N, 3], or both as one [N, 6] array.
+
+    Colours are sRGB, in 0..1 or 0..255. A file is scanned once and streamed later, not held.
+    """
+    if isinstance(source, Capture | str | PathLike | Points) and colors is not None:
+        raise InputError("colors: go with an array of positions only. Leave them out.")
+    if isinstance(source, Capture):
+        return source
+    if isinstance(source, str | PathLike):
+        return Capture(formats.scan(Path(source), sample_size=SAMPLE_SIZE))
+    points = source if isinstance(source, Points) else _from_arrays(source, colors)
+    return Capture(formats.from_points(points, sample_size=SAMPLE_SIZE))
+
+
+def load_style(text: str | None, image: PictureInput | None, cloud: CaptureInput | None) -> Style:
+    return Style(
+        text=text,
+        image=None if image is None else _load_picture(image),
+        cloud=None if cloud is None else load(cloud),
+    )
+
+
+def files_of(*inputs: object) -> list[Path]:
+    """The files that these inputs are read from, and that no output may replace."""
+    named = [item.source.path if isinstance(item, Capture) else item for item in inputs]
+    return [Path(item) for item in named if isinstance(item, str | PathLike)]
+
+
+def _from_arrays(positions: ArrayLike, colors: ArrayLike | None) -> Points:
+    table = _numbers(positions, "the array")
+    if table.ndim != 2 or table.shape[1] not in ((3, 6) if colors is None else (3,)):
+        raise InputError(
+            f"the array: has shape {table.shape}. Give [N, 3] positions, or [N, 6] with colours."
+        )
+    if table.shape[1] == 6:
+        table, colors = table[:, :3], table[:, 3:]
+    if colors is None:
+        return Points(table.astype(np.float64))
+    if np.shape(colors) != table.shape:
+        raise InputError(f"colors: have shape {np.shape(colors)}. Give {table.shape}, one a point.")
+    return Points(table.astype(np.float64), _unit_colors(colors, "colors"))
+
+
+def _load_picture(image: PictureInput) -> F32:
+    if isinstance(image, str | PathLike):
+        return read_picture(Path(image))
+    if np.ndim(image) != 3 or np.shape(image)[2] != 3 or not np.size(image):
+        raise InputError(f"image: has shape {np.shape(image)}. Give an [H, W, 3] array or a path.")
+    return _unit_colors(image, "image")
+
+
+def _unit_colors(values: ArrayLike, name: str) -> F32:
+    array = np.nan_to_num(_numbers(values, name))
+    white = {np.uint8: 255, np.uint16: 65535}.get(array.dtype.type)
+    white = white or (255 if array.max(initial=0) > 2 else 1)
+    if array.min(initial=0) < -0.01 * white or array.max(initial=0) > 1.01 * white:
+        raise InputError(
+            f"{name}: values run from {array.min()} to {array.max()}. Use 0..1 or 0..255."
+        )
+    return np.asarray((array / white).clip(0, 1), np.float32)
+
+
+def _numbers(values: ArrayLike, name: str) -> NDArray[Any]:
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiu":
+        raise InputError(f"{name}: holds {array.dtype}, not numbers. Give a numeric array.")
+    return array

@@ -1,0 +1,45 @@
+"""Judging a result."""
+
+from typing import TYPE_CHECKING
+
+from impasto.api.inputs import CaptureInput, PictureInput, load, load_style
+from impasto.errors import InputError
+from impasto.geometry.neighbors import extent
+from impasto.options import DEFAULT_GUIDE, Axis, Subject, Viewing
+
+if TYPE_CHECKING:
+    from impasto.evaluation.report import Report
+
+
+def evaluate(
+    original: CaptureInput,
+    styled: CaptureInput,
+    *,
+    text: str | None = None,
+    image: PictureInput | None = None,
+    guide: str = DEFAULT_GUIDE,
+    up: Axis | None = None,
+    subject: Subject | None = None,
+    device: str | None = None,
+) -> "Report":
+    """Measure style, content and consistency on views that no fit uses."""
+    viewing = Viewing(up=up, subject=subject)
+    if (text is None) == (image is None):
+        raise InputError("Give the one style to measure against: --text or --image.")
+    style = load_style(text, image, None)
+    original, styled = load(original), load(styled)
+    size, other_size = extent(original.positions), extent(styled.positions)
+    if abs(styled.origin - original.origin).max() > size / 2 or not 0.5 < other_size / size < 2:
+        raise InputError(
+            f"{styled.name}: is not in the same place as {original.name}. "
+            "Give the original and its own restyled copy."
+        )
+
+    from impasto.devices import choose_device
+    from impasto.evaluation.report import measure
+    from impasto.perception.guide import load_guide
+
+    judge = load_guide(guide, choose_device(device))
+    if text is not None:
+        judge.check_prompt(text)
+    return measure(original, styled, style, judge, original.layout(viewing))

@@ -1,0 +1,142 @@
+"""Fitting a style to a capture, and applying one that was fitted before."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from impasto import formats
+from impasto.api import show
+from impasto.api.inputs import CaptureInput, PathInput, PictureInput, files_of, load, load_style
+from impasto.capture import Capture, Restyled
+from impasto.errors import InputError
+from impasto.formats import pictures
+from impasto.methods import Method
+from impasto.options import Axis, Options, Subject, Viewing, check_strength
+from impasto.outputs import check_outputs
+from impasto.progress import OnProgress, ignore
+from impasto.restyling.restyling import Restyling
+from impasto.style import Style
+
+
+def stylize(
+    capture: CaptureInput,
+    *,
+    text: str | None = None,
+    image: PictureInput | None = None,
+    cloud: CaptureInput | None = None,
+    output: PathInput | None = None,
+    preview: PathInput | None = None,
+    video: PathInput | None = None,
+    save_restyling: PathInput | None = None,
+    overwrite: bool = False,
+    start: Restyling | None = None,
+    on_progress: OnProgress = ignore,
+    **options: Any,
+) -> Restyled:
+    """Restyle a capture from words, a picture or another scan.
+
+    `options` are the fields of `Options`. Files are written only where they are named; the result
+    can also be saved later. `start` is an earlier restyling of this capture to carry on from.
+    """
+    chosen = Options(**options)
+    outputs = _Outputs.from_names(output, preview, video, save_restyling)
+    outputs.check(files_of(capture, image, cloud), overwrite)
+    style = load_style(text, image, cloud)
+    name = _method_name(style, chosen)
+    capture = load(capture)
+    method: Method = import_module(f"impasto.methods.{name}").fit
+    restyling = method(capture, style, chosen, start=start, on_progress=on_progress)
+    result = Restyled(capture, restyling, chosen.strength)
+    caption = text or next((path.name for path in files_of(image, cloud)), "After")
+    outputs.write(result, chosen, caption, on_progress)
+    return result
+
+
+def apply(
+    restyling: Restyling | PathInput,
+    capture: CaptureInput,
+    *,
+    strength: float = 1.0,
+    output: PathInput | None = None,
+    preview: PathInput | None = None,
+    video: PathInput | None = None,
+    up: Axis | None = None,
+    subject: Subject | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress = ignore,
+) -> Restyled:
+    """Put a fitted restyling on the same capture, or on any other scan in the same coordinates."""
+    check_strength(strength)
+    viewing = Viewing(up=up, subject=subject)
+    outputs = _Outputs.from_names(output, preview, video, None)
+    outputs.check(files_of(restyling, capture), overwrite)
+    if not isinstance(restyling, Restyling):
+        restyling = Restyling.load(restyling)
+    capture = load(capture)
+    _check_overlap(restyling, capture)
+    result = Restyled(capture, restyling, strength)
+    outputs.write(result, viewing, "After", on_progress)
+    return result
+
+
+def _method_name(style: Style, options: Options) -> str:
+    name = options.method or ("psnet" if style.cloud else "paint")
+    if name == "paint" and style.cloud:
+        raise InputError("--method paint takes --text or --image. Use --method psnet for a cloud.")
+    if name == "psnet" and style.text:
+        raise InputError("--method psnet takes --cloud or --image. Use --method paint for words.")
+    if options.change != "color" and not style.cloud:
+        raise InputError(
+            f"--change {options.change}: words and pictures have no shape to give. Use --cloud."
+        )
+    return name
+
+
+def _check_overlap(restyling: Restyling, capture: Capture) -> None:
+    """Strokes and warps belong to a place. Elsewhere they would quietly leave a mere tint."""
+    positions = capture.sample.positions
+    local = (positions[:: len(positions) // 100_000 + 1] - restyling.origin).astype(np.float32)
+    if not restyling.reaches(local).any():
+        raise InputError(
+            f"{capture.name}: lies nowhere near the capture that this restyling was fitted on. "
+            "Give a scan in the same coordinates, or run stylize on this one."
+        )
+
+
+@dataclass(frozen=True)
+class _Outputs:
+    capture: Path | None
+    preview: Path | None
+    video: Path | None
+    restyling: Path | None
+
+    @classmethod
+    def from_names(cls, *names: PathInput | None) -> "_Outputs":
+        return cls(*(None if name is None else Path(name) for name in names))
+
+    def check(self, inputs: list[Path], overwrite: bool) -> None:
+        check_outputs(filter(None, vars(self).values()), inputs=inputs, overwrite=overwrite)
+        if self.capture:
+            formats.check_target(self.capture)
+        if self.preview:
+            show.check_suffix(self.preview, pictures.SUFFIXES)
+        if self.video:
+            show.check_suffix(self.video, (".mp4",))
+
+    def write(
+        self, result: Restyled, viewing: Viewing, caption: str, on_progress: OnProgress
+    ) -> None:
+        if self.restyling:
+            result.restyling.save(self.restyling, overwrite=True)
+        if self.capture:
+            result.notes = result.save(self.capture, overwrite=True, on_progress=on_progress)
+        if self.preview:
+            show.write_preview(self.preview, result, viewing, caption)
+        if self.video:
+            up, subject = viewing.up, viewing.subject
+            show.render(
+                result, self.video, up=up, subject=subject, overwrite=True, on_progress=on_progress
+            )

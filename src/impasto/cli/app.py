@@ -1,0 +1,231 @@
+"""The commands. Their docstrings are their help."""
+
+import re
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+import impasto
+from impasto.cli import console
+from impasto.cli.train import train
+from impasto.errors import InputError
+from impasto.options import DEFAULT_GUIDE, Options, Quality, Viewing
+
+app = App(
+    name="impasto",
+    help="Restyle a 3D capture from words, a picture or another scan.",
+    version=impasto.__version__,
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+)
+
+_OUTPUT = Parameter(name=["--output", "-o"])
+Output = Annotated[
+    Path | None,
+    _OUTPUT,
+    Parameter(
+        help="The file to write: .ply, .las or .laz. By default NAME-styled, beside the input."
+    ),
+]
+Text = Annotated[str | None, Parameter(help='The style in words, such as "a watercolor painting".')]
+Image = Annotated[Path | None, Parameter(help="The style as a picture.")]
+Preview = Annotated[Path | None, Parameter(help="Also write a before and after sheet (.png).")]
+Video = Annotated[Path | None, Parameter(help="Also write a tour (.mp4).")]
+Overwrite = Annotated[bool, Parameter(help="Replace outputs that exist.")]
+Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
+# --up takes values such as -y, which would otherwise be read as flags.
+_FLATTENED = Parameter(name="*", allow_leading_hyphen=True)
+_OPTIONS, _VIEWING = Options(), Viewing()
+
+
+@app.command
+def stylize(
+    input: Path,
+    /,
+    *,
+    text: Text = None,
+    image: Image = None,
+    cloud: Path | None = None,
+    output: Output = None,
+    preview: Preview = None,
+    video: Video = None,
+    save_restyling: Path | None = None,
+    options: Annotated[Options, _FLATTENED] = _OPTIONS,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Restyle a capture, and write the same kind of file.
+
+    Args:
+        input: A point cloud: .ply, .las or .laz.
+        cloud: The style as another scan.
+        save_restyling: Also save the fitted style, for the apply command.
+    """
+    started = time.monotonic()
+    files: dict[str, Any] = {
+        "output": output or _beside(input),
+        "preview": preview,
+        "video": video,
+        "save_restyling": save_restyling,
+    }
+    with console.progress() as report:
+        result = impasto.stylize(
+            input,
+            text=text,
+            image=image,
+            cloud=cloud,
+            overwrite=overwrite,
+            on_progress=report,
+            **files | vars(options),
+        )
+    _finish(files, result.notes, started, json)
+
+
+@app.command
+def apply(
+    restyling: Path,
+    input: Path,
+    /,
+    *,
+    output: Output = None,
+    strength: float = 1.0,
+    preview: Preview = None,
+    video: Video = None,
+    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Put a saved restyling on a capture, without fitting again.
+
+    Args:
+        restyling: A file from stylize --save-restyling.
+        input: The capture it was fitted on, or any scan in the same coordinates.
+        strength: From 0 (the original) to 1 (the full style).
+    """
+    started = time.monotonic()
+    files: dict[str, Any] = {"output": output or _beside(input), "preview": preview, "video": video}
+    with console.progress() as report:
+        result = impasto.apply(
+            restyling,
+            input,
+            strength=strength,
+            overwrite=overwrite,
+            on_progress=report,
+            **files | vars(viewing),
+        )
+    _finish(files, result.notes, started, json)
+
+
+@app.command
+def render(
+    input: Path,
+    /,
+    *,
+    output: Annotated[str, _OUTPUT],
+    frames: int = 180,
+    size: str = "1280x720",
+    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw a picture or a tour of a capture.
+
+    Args:
+        input: A point cloud.
+        output: VIEW.png, TOUR.mp4 or a FOLDER/ for frames.
+        frames: The length of a tour, at 30 frames a second.
+        size: Width and height in pixels.
+    """
+    if not (sides := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+        raise InputError(f"--size {size!r}: give width and height, such as 1280x720.")
+    with console.progress() as report:
+        path = impasto.render(
+            input,
+            output,
+            frames=frames,
+            size=(int(sides[1]), int(sides[2])),
+            overwrite=overwrite,
+            on_progress=report,
+            **vars(viewing),
+        )
+    print(path)
+
+
+@app.command
+def evaluate(
+    original: Path,
+    styled: Path,
+    /,
+    *,
+    text: Text = None,
+    image: Image = None,
+    guide: str = DEFAULT_GUIDE,
+    device: str | None = None,
+    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    json: Json = False,
+) -> None:
+    """Measure a result's style, content and consistency between views.
+
+    Args:
+        original: The capture as it was.
+        styled: The restyled file.
+        guide: The CLIP or SigLIP model that scores the style.
+        device: cpu, cuda or cuda:N. By default CUDA where present.
+    """
+    report = impasto.evaluate(
+        original, styled, text=text, image=image, guide=guide, device=device, **vars(viewing)
+    )
+    console.show(asdict(report), as_json=json)
+
+
+@app.command
+def info(input: Path, /, *, json: Json = False) -> None:
+    """Describe a capture, with the up axis and stroke size that it would get.
+
+    Args:
+        input: A point cloud.
+    """
+    console.show(impasto.info(input), as_json=json)
+
+
+@app.command
+def demo(
+    *,
+    output: Annotated[Path, _OUTPUT] = Path("impasto-demo"),
+    text: Text = None,
+    quality: Quality = "normal",
+    overwrite: Overwrite = False,
+) -> None:
+    """Restyle a generated island, and write 3D files, a sheet and a video.
+
+    Args:
+        output: The folder to write to.
+        quality: Trades time for finish.
+    """
+    with console.progress() as report:
+        paths = impasto.demo(
+            output, text=text, quality=quality, overwrite=overwrite, on_progress=report
+        )
+    print(*paths, sep="\n")
+
+
+app.command(train)
+
+
+def _beside(input: Path) -> Path:
+    from impasto import formats
+
+    return formats.default_target(input)
+
+
+def _finish(files: dict[str, Path | None], notes: list[str], started: float, json: bool) -> None:
+    written = {name.removeprefix("save_"): str(path) for name, path in files.items() if path}
+    for note in notes:
+        console.say(f"note: {note}")
+    if json:
+        seconds = round(time.monotonic() - started, 1)
+        console.show(written | {"notes": notes, "seconds": seconds}, as_json=True)
+    else:
+        print(*written.values(), sep="\n")

@@ -1,0 +1,1 @@
+"""The measures of a result: style score and rank, content, and consistency between views."""

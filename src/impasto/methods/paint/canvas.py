@@ -1,0 +1,69 @@
+"""What `paint` optimises: a colour field over the surface, and a palette shared by all of it."""
+
+import numpy as np
+import torch
+from scipy.spatial.transform import Rotation
+from torch import Tensor, nn
+
+from impasto.arrays import F32, F64
+from impasto.methods.paint.palette import RGB_FROM_OPPONENT, Palette
+from impasto.methods.paint.recipe import Recipe
+from impasto.restyling.field import Field, Grid
+from impasto.restyling.restyling import Restyling
+from impasto.sparse import ReusedSparse, Sparse
+
+
+class Canvas(nn.Module):
+    """Each level of the field adds its own detail to what the next coarser one gives."""
+
+    def __init__(
+        self,
+        positions: F32,
+        colors: F32,
+        pixel: float,
+        recipe: Recipe,
+        rng: np.random.Generator,
+        device: torch.device,
+    ) -> None:
+        super().__init__()
+        self.colors = torch.from_numpy(colors).to(device)
+        self.palette = Palette(self.colors, rng)
+        self.grids: list[Grid] = []
+        self.lookups: list[Sparse] = []
+        """Each reads its level at the nodes of the next finer one; the first, at the samples."""
+        for level in range(len(recipe.luminance_gains)):
+            cell = recipe.finest_cell * pixel * 2**level
+            turn = Rotation.from_quat(rng.normal(size=4)).as_matrix()
+            grid, nodes, weights = Grid.around(positions, cell, turn)
+            matrix = torch.from_numpy(nodes).to(device), torch.from_numpy(weights).to(device)
+            self.lookups.append((ReusedSparse if level else Sparse)(*matrix, len(grid.keys)))
+            self.grids.append(grid)
+            positions = grid.positions()
+        self.details = nn.ParameterList(
+            torch.zeros(len(grid.keys), 3, device=device) for grid in self.grids
+        )
+        gains = torch.tensor([recipe.luminance_gains, recipe.chroma_gains, recipe.chroma_gains]).T
+        self.mixers = (gains[:, :, None] * RGB_FROM_OPPONENT.T).to(device)  # [levels, 3, 3]
+
+    def forward(self, samples: Tensor) -> Tensor:
+        """The colours [S, 3] of these samples."""
+        painted: Tensor = self.palette(self._mixed(samples, self._levels()[0]))
+        return painted
+
+    @torch.no_grad()
+    def as_restyling(self, origin: F64) -> Restyling:
+        levels = self._levels()
+        mixed = self._mixed(torch.arange(len(self.colors), device=self.colors.device), levels[0])
+        field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in levels))
+        return Restyling(origin, self.palette.as_lattice(mixed), field)
+
+    def _mixed(self, samples: Tensor, finest: Tensor) -> Tensor:
+        return self.colors.index_select(0, samples) + self.lookups[0][samples] @ finest
+
+    def _levels(self) -> list[Tensor]:
+        """The field's whole value [M, 3] at the nodes of each level, finest first."""
+        levels = [self.details[-1] @ self.mixers[-1]]
+        for level in reversed(range(len(self.grids) - 1)):
+            coarse = self.lookups[level + 1] @ levels[0]
+            levels.insert(0, torch.addmm(coarse, self.details[level], self.mixers[level]))
+        return levels

@@ -1,0 +1,112 @@
+"""The two style losses: words through the guide, and a picture through the encoder."""
+
+from typing import Protocol
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from impasto.arrays import F32
+from impasto.methods.paint.crops import Batch
+from impasto.perception.encoder import Encoder
+from impasto.perception.guide import Guide
+from impasto.perception.transformer import Damping
+
+_AWAY_FROM_PHOTOS = 0.3
+_GRAIN = 0.02
+"""Noise that hides faint patterns from the guide, so that only visible ones pay."""
+_DAMPING = Damping(attention=0.38, mlp=0.72)
+_GRADIENT = 17.0
+_PICTURE_SIDE = 400
+"""A style picture is brought to the area of a square this many pixels across."""
+_LAYER_WEIGHTS = (0.08, 0.12, 0.16, 0.16)
+
+
+class Critic(Protocol):
+    def side(self, patches: int) -> int:
+        """The size in pixels of a crop that is this many of its patches across."""
+
+    def __call__(self, batch: Batch) -> Tensor:
+        """The loss."""
+
+
+class TextCritic:
+    """Turns crops towards the prompt and away from plain photographs."""
+
+    def __init__(self, guide: Guide, prompt: str, random: torch.Generator) -> None:
+        self.guide, self.random = guide, random
+        style, photo = guide.embed_texts([prompt, "a photo"])
+        self.target = F.normalize(style - _AWAY_FROM_PHOTOS * photo, dim=0)
+
+    def side(self, patches: int) -> int:
+        return min(patches * self.guide.patch, self.guide.full_size)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        painted = batch.painted
+        grain = torch.randn(painted.shape, generator=self.random, device=painted.device)
+        pictures = painted + _GRAIN * grain
+        pictures.register_hook(_equalized)  # type: ignore[no-untyped-call]
+        likeness = self.guide.embed_pictures(pictures, _DAMPING) @ self.target
+        clipped = ((painted - 0.5).abs() - 0.42).clamp_min(0)  # Clipped channels lose all shading.
+        return 0.5 * clipped.mean() - likeness.mean()
+
+
+def _equalized(gradient: Tensor) -> Tensor:
+    """Give every crop's gradient one length, whatever the guide, so that no crop shouts."""
+    length = _GRADIENT / (gradient.shape[-1] * len(gradient))
+    return length * F.normalize(gradient.flatten(1)).view_as(gradient)
+
+
+class PictureCritic:
+    """Matches the means and covariances of the encoder's features, and the spread of colours."""
+
+    def __init__(self, encoder: Encoder, image: F32, random: torch.Generator) -> None:
+        self.encoder, self.random = encoder, random
+        picture = torch.from_numpy(image).permute(2, 0, 1)[None].to(encoder.device)
+        scale = _PICTURE_SIDE / (image.shape[0] * image.shape[1]) ** 0.5
+        size = [min(max(round(side * scale), 32), 1024) for side in image.shape[:2]]
+        picture = F.interpolate(picture, size, mode="bilinear", antialias=True)
+        self.colors = picture[0].flatten(1).T
+        whole = torch.ones_like(picture[:, :1])
+        self.targets = [_moments(features, whole) for features in encoder(picture)]
+
+    def side(self, patches: int) -> int:
+        return 16 * patches
+
+    def __call__(self, batch: Batch) -> Tensor:
+        loss = self._color_distance(batch)
+        layers = zip(self.encoder(batch.painted), self.targets, _LAYER_WEIGHTS, strict=True)
+        for features, (target_mean, target_covariance), weight in layers:
+            mean, covariance = _moments(features, batch.coverage)
+            # In units of each channel's spread in the picture, so that all channels count alike.
+            variance = target_covariance.diagonal()
+            unit = (variance + 0.1 * variance.mean() + 1e-4).rsqrt()
+            shift = ((mean - target_mean) * unit).square().mean()
+            gap = ((covariance - target_covariance) * unit * unit[:, None]).square().sum(1).mean()
+            loss = loss + weight * (shift + gap + 1e-6).sqrt()
+        return loss
+
+    def _color_distance(self, batch: Batch, count: int = 1024) -> Tensor:
+        """The sliced Wasserstein distance between some pixels of the surface and of the picture."""
+        device, random = self.colors.device, self.random
+        solid = batch.coverage.flatten() ** 8 + 1e-9
+        rows = torch.multinomial(solid, count, replacement=True, generator=random)
+        ours = batch.painted.transpose(0, 1).flatten(1).index_select(1, rows)
+        theirs = self.colors[
+            torch.randint(len(self.colors), (count,), generator=random, device=device)
+        ]
+        directions = F.normalize(torch.randn(12, 3, generator=random, device=device))
+        return (
+            ((directions @ ours).sort().values - (directions @ theirs.T).sort().values).abs().mean()
+        )
+
+
+def _moments(features: Tensor, coverage: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean [C] and covariance [C, C] of maps [B, C, h, w] where the surface is."""
+    weights = (F.interpolate(coverage, features.shape[2:], mode="area") > 0.9).flatten()
+    count = weights.sum().clamp_min(1)
+    mask = weights.to(features.dtype)
+    rows = features.permute(0, 2, 3, 1).flatten(0, 2)
+    mean = (mask @ rows).float() / count
+    centered = (rows - mean.detach().to(rows.dtype)) * mask[:, None]
+    return mean, (centered.T @ centered).float() / count

@@ -1,0 +1,41 @@
+"""The surface and the views that one fit works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from impasto.capture import Capture
+from impasto.errors import InputError
+from impasto.options import Options
+from impasto.rendering.layout import STROKE_PIXELS
+from impasto.rendering.surface import Surface
+from impasto.rendering.viewpoints import Views, choose_views
+
+_FINEST, _COARSEST = 0.4, 4.0
+"""The range of stroke sizes, in defaults. Finer needs too many views; coarser leaves no crop."""
+_VIEWS = 28
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    surface: Surface
+    views: Views
+    pixel: float
+    """The width of a view's pixel on the surface."""
+    effort: float
+    """How many times the usual number of strokes there are to paint; at least 1."""
+
+
+def choose_stage(capture: Capture, options: Options, rng: np.random.Generator) -> Stage:
+    layout = capture.layout(options)
+    stroke = options.stroke_size or layout.stroke_size
+    finest, coarsest = (float(f"{k * layout.stroke_size:.2g}") for k in (_FINEST, _COARSEST))
+    if not finest <= stroke <= coarsest:
+        raise InputError(
+            f"--stroke-size {stroke:g}: does not suit the size of {capture.name}. "
+            f"Give a length between {finest:g} and {coarsest:g}."
+        )
+    pixel, effort = stroke / STROKE_PIXELS, max((layout.stroke_size / stroke) ** 2, 1.0)
+    surface = capture.coarse_surface(pixel)
+    views = choose_views(surface, layout, pixel, rng, most=round(_VIEWS * min(effort, 2)))
+    return Stage(surface, views, pixel, effort)
