@@ -42,7 +42,7 @@ def _convert(value: object, kind: Any, key: str, folder: Path) -> object:
             _convert(item, get_args(kind)[0], key, folder) for item in cast(list[Any], value)
         )
     if kind is Path:
-        return folder / Path(str(_convert(value, str, key, folder))).expanduser()
+        return (folder / Path(str(_convert(value, str, key, folder))).expanduser()).resolve()
     _require(
         type(value) is kind or (kind is float and type(value) is int), key, value, _NAMES[kind]
     )
