@@ -1,6 +1,6 @@
 """Looks, scores, speed and memory of `paint` at its defaults, through the command line.
 
-    python benchmarks/paint.py DATA_FOLDER [--out runs/paint] [--captures lion ...] [--limit N]
+    python benchmarks/paint.py DATA_FOLDER [--out runs/paint] [--captures lion ...] [--all]
 
 Each run is a fresh process, timed from start to exit, and is judged from the file that it wrote.
 Finished runs are kept in OUT/runs.jsonl and skipped next time. Needs Linux, for peak memory.
@@ -21,6 +21,7 @@ import transformers
 from common import captures, machine
 
 import impasto
+from impasto.evaluation.style import RIVALS
 from impasto.formats.pictures import write_picture
 from impasto.methods.paint.stage import choose_stage
 from impasto.options import DEFAULT_GUIDE, Options
@@ -28,23 +29,23 @@ from impasto.perception import hub
 from impasto.perception.guide import load_guide
 from impasto.rendering.sheet import sheet
 
-LISTED = [
-    "Starry Night by Vincent van Gogh",
-    "blue and white Delft porcelain",
-    "a Japanese ukiyo-e woodblock print",
-    "a cubist painting",
-    "a Byzantine gold mosaic",
-    "molten lava and glowing embers",
-    "overgrown with green moss",
-]
-UNLISTED = ["carved jade", "a patchwork quilt", "gingerbread with white icing"]
-PICTURES = ["great_wave.jpg", "the_scream.jpg"]
+UNLISTED = (
+    "carved jade",
+    "a patchwork quilt",
+    "gingerbread with white icing",
+    "rusted iron with peeling paint",
+    "a coral reef",
+    "autumn leaves",
+)
+PICTURES = "great_wave.jpg", "the_scream.jpg", "picabia_udnie.jpg"
+SHARES = {"lion": 0, "kitchen": 1, "beach": 2, "office": 1}
+"""Which third of each list of styles a capture gets, so that all are tried and none is picked."""
 RECIPE_CROPS = 200 * 64
 """CLIPstyler's recipe for one picture."""
 
 
 def time_recipe() -> dict[str, float]:
-    """Seconds that the recipe's crops would take, extrapolated from the best of three batches."""
+    """Seconds that the recipe's crops would take, extrapolated from the quicker of two batches."""
     guide = load_guide(DEFAULT_GUIDE, torch.device("cpu"))
     folder = hub.fetch(DEFAULT_GUIDE, "config.json").parent
     stock = transformers.SiglipVisionModel.from_pretrained(folder, dtype=guide.dtype)
@@ -56,7 +57,7 @@ def time_recipe() -> dict[str, float]:
     seconds = {}
     for name, tower in towers.items():
         times = []
-        for _ in range(3):
+        for _ in range(2):
             started = time.perf_counter()
             tower(torch.rand(64, 3, 112, 112, requires_grad=True))[:, 0].sum().backward()
             times.append(time.perf_counter() - started)
@@ -128,22 +129,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/paint"))
-    parser.add_argument("--captures", nargs="+", default=["lion", "kitchen", "beach"])
-    parser.add_argument("--limit", type=int, help="the most styles from each group")
+    parser.add_argument("--captures", nargs="+", default=list(SHARES))
+    parser.add_argument("--all", action="store_true", help="every style on every capture")
+    parser.add_argument("--groups", nargs="+", default=["listed", "unlisted", "pictures"])
     arguments = parser.parse_args()
     out, log = arguments.out, arguments.out / "runs.jsonl"
     sources = captures(arguments.data, out)
     runs = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     pictures = [os.fspath(arguments.data / "styles" / name) for name in PICTURES]
-    groups = {"listed": LISTED, "unlisted": UNLISTED, "pictures": pictures}
+    groups = {"listed": RIVALS, "unlisted": UNLISTED, "pictures": pictures}
 
     print(machine())
     for name in arguments.captures:
         original = impasto.load(sources[name])
         recipe = time_recipe()
         tiles = [("Original", front_view(original, original))]
-        for group, styles in groups.items():
-            for index, style in enumerate(styles[: arguments.limit]):
+        for group in arguments.groups:
+            styles = list(enumerate(groups[group]))
+            for index, style in styles if arguments.all else styles[SHARES[name] :: 3]:
                 flag = "image" if group == "pictures" else "text"
                 output = out / f"{name}-{group}-{index}{sources[name].suffix}"
                 if not any((run["capture"], run["style"]) == (name, style) for run in runs):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from impasto.errors import Cancelled as Cancelled
     from impasto.errors import InputError as InputError
     from impasto.geometry.points import Points as Points
+    from impasto.methods.psnet_settings import PSNetSettings as PSNetSettings
     from impasto.options import Options as Options
     from impasto.progress import Progress as Progress
     from impasto.restyling.restyling import Restyling as Restyling
@@ -30,6 +31,7 @@ _HOMES = {
     "Capture": "capture",
     "InputError": "errors",
     "Options": "options",
+    "PSNetSettings": "methods.psnet_settings",
     "Points": "geometry.points",
     "Progress": "progress",
     "Restyled": "capture",

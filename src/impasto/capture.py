@@ -149,7 +149,10 @@ class Restyled(Capture):
 
     def layout(self, viewing: Viewing) -> Layout:
         """The original's, since new colours would mislead the estimate of up."""
-        return self.original.layout(viewing)
+        layout = self.original.layout(viewing)
+        if self.restyling.warp and layout.subject == "object":
+            layout = layout.framing(self.positions, self.colors)
+        return layout
 
     @property
     def _recolors(self) -> bool:

@@ -60,6 +60,8 @@ class Options(Viewing):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_strength(self.strength)
+        if not isinstance(self.psnet, PSNetSettings):
+            raise InputError(f"psnet={self.psnet!r}: give an impasto.PSNetSettings.")
         if self.stroke_size is not None and not 0 < self.stroke_size < math.inf:
             raise InputError(f"--stroke-size {self.stroke_size}: give a length above 0.")
         if not 0 <= self.seed < 2**63:

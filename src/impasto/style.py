@@ -8,6 +8,7 @@ from impasto.errors import InputError
 
 LONGEST_PROMPT = 300
 """In characters. The guide's own limit, in tokens, is checked before its weights load."""
+_KINDS = {"paint": ("text", "image"), "psnet": ("cloud", "image")}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -31,3 +32,21 @@ class Style:
                 f"--text: the prompt has {len(self.text)} characters. "
                 f"Shorten it to {LONGEST_PROMPT} at most."
             )
+
+    def check_for(self, method: str, change: str) -> None:
+        """Refuse a method, or a change, that this kind of style cannot drive."""
+        kind = next(name for name, part in vars(self).items() if part is not None)
+        if kind not in _KINDS[method]:
+            takes = " or ".join(f"--{name}" for name in _KINDS[method])
+            raise InputError(
+                f"--method {method} takes {takes}. Use --method {self.method} for --{kind}."
+            )
+        if change != "color" and not self.cloud:
+            raise InputError(
+                f"--change {change}: words and pictures have no shape to give. Use --cloud."
+            )
+
+    @property
+    def method(self) -> str:
+        """The default for this kind of style."""
+        return "psnet" if self.cloud else "paint"

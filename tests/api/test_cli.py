@@ -19,6 +19,7 @@ import impasto
 from impasto.api import demo, show
 from impasto.cli import main
 from impasto.methods.paint import recipe
+from impasto.restyling.lattice import Lattice
 
 POINTS = shapes.monument(400)
 
@@ -183,3 +184,12 @@ def test_help_info_and_render_do_not_import_torch():
         "main(['render', 'scan.ply', '-o', 'a.png']); assert 'torch' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_a_preview_draws_back_to_show_a_shape_that_grew():
+    capture = impasto.load("scan.ply")
+    low, high = np.full(3, -3, np.float32), np.full(3, 3, np.float32)
+    doubling = Lattice(low, high, Lattice.nodes(low, high, (2, 2, 2)))
+    impasto.apply(impasto.Restyling(capture.origin, warp=doubling), capture, preview="a.png")
+    after = np.asarray(Image.open("a.png"))[-640:]
+    assert after.std() > 10 and np.ptp(after[[0, -1]], axis=(0, 1)).max() == 0

@@ -34,7 +34,7 @@ def steps(monkeypatch):
 
 
 def test_the_real_guide_scores_the_result_higher_and_content_stays(steps):
-    steps(20)
+    steps(40)
     prompt = "molten lava and glowing embers"
     result = impasto.stylize(BALL, text=prompt)
     guide = load_guide(DEFAULT_GUIDE, CPU)
@@ -56,6 +56,7 @@ def test_a_picture_gives_its_colours_to_hidden_points_too(steps):
 
 
 def test_vgg19_can_be_the_encoder(steps, tmp_path):
+    steps(10)
     tiny_models.vgg19(tmp_path)
     colors = impasto.stylize(BALL, image=STRIPES, encoder=str(tmp_path)).points().colors
     assert colors[:, 0].mean() > colors[:, 2].mean() + 0.3

@@ -30,12 +30,13 @@ def slow_render(surface, camera, colors):
     d = np.linalg.norm(offsets, axis=3)
     core = np.where(outer < 1.71, np.abs(offsets).max(axis=3) <= 0.5, d <= outer - 1)
     front = np.where(core, z, np.inf).min(axis=2, keepdims=True)
+    front[:, 1:-1] = np.minimum(front[:, 1:-1], np.maximum(front[:, :-2], front[:, 2:]))
     slack = 3 * outer * z / camera.fy
     rim = np.where(z - front <= -slack, (outer - d).clip(0, 1), 0)
     weights = np.where(
         abs(z - front) < slack, (1 - (d / outer) ** 2).clip(0) ** 4, rim / (1.1 - rim)
     )
-    cover = np.where(np.isfinite(front[..., 0]), 1, rim.max(axis=2))
+    cover = np.where(np.isfinite(front[..., 0]) & weights.any(axis=2), 1, rim.max(axis=2))
     return weights @ colors / weights.sum(axis=2, keepdims=True).clip(1e-12) * cover[..., None]
 
 

@@ -18,7 +18,6 @@ from impasto.options import Axis, Options, Subject, Viewing, check_strength
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, ignore
 from impasto.restyling.restyling import Restyling
-from impasto.style import Style
 
 
 def stylize(
@@ -45,7 +44,8 @@ def stylize(
     outputs = _Outputs.from_names(output, preview, video, save_restyling)
     outputs.check(files_of(capture, image, cloud), overwrite)
     style = load_style(text, image, cloud)
-    name = _method_name(style, chosen)
+    name = chosen.method or style.method
+    style.check_for(name, chosen.change)
     capture = load(capture)
     method: Method = import_module(f"impasto.methods.{name}").fit
     restyling = method(capture, style, chosen, start=start, on_progress=on_progress)
@@ -80,19 +80,6 @@ def apply(
     result = Restyled(capture, restyling, strength)
     outputs.write(result, viewing, "After", on_progress)
     return result
-
-
-def _method_name(style: Style, options: Options) -> str:
-    name = options.method or ("psnet" if style.cloud else "paint")
-    if name == "paint" and style.cloud:
-        raise InputError("--method paint takes --text or --image. Use --method psnet for a cloud.")
-    if name == "psnet" and style.text:
-        raise InputError("--method psnet takes --cloud or --image. Use --method paint for words.")
-    if options.change != "color" and not style.cloud:
-        raise InputError(
-            f"--change {options.change}: words and pictures have no shape to give. Use --cloud."
-        )
-    return name
 
 
 def _check_overlap(restyling: Restyling, capture: Capture) -> None:

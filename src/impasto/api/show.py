@@ -60,8 +60,8 @@ def render(
 def write_preview(path: Path, result: Restyled, viewing: Viewing, caption: str) -> None:
     """Three views before, above the same three after."""
     layout = result.layout(viewing)
-    turn = min(layout.sweep, 115)
-    cameras = [layout.camera(angle, (640, 640)) for angle in (0, turn, -turn)]
+    turn = min(layout.sweep, 55)
+    cameras = [layout.camera(angle, (640, 640)) for angle in (-turn, 0, turn)]
     rows = [("Before", result.original), (caption, result)]
     pictures.write_picture(path, sheet([(text, list(_draw(c, cameras))) for text, c in rows]))
 

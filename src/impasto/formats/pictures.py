@@ -31,7 +31,7 @@ def read_picture(path: Path) -> F32:
             f"{path}: is not a picture, or is damaged. Give a JPEG, PNG, WebP or TIFF."
         ) from error
     picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
-    return np.divide(np.asarray(picture), 255, dtype=np.float32)
+    return np.asarray(np.asarray(picture) / 255, np.float32)
 
 
 def _as_srgb(picture: Image.Image) -> Image.Image:

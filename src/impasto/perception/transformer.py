@@ -112,16 +112,17 @@ def attend(
     """Each is [B, tokens, C]."""
     q, k, v = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (query, key, value))
     if v.requires_grad and not causal:  # On few tokens, the fused kernel's backward pass is slow.
-        scores = q * q.shape[-1] ** -0.5 @ k.contiguous().mT
+        scores: Tensor = q * q.shape[-1] ** -0.5 @ k.contiguous().mT
         mixed = _damped(scores, damping.attention).softmax(dim=-1) @ v
     else:
         mixed = F.scaled_dot_product_attention(q, k, v, is_causal=causal)
-    return mixed.transpose(1, 2).flatten(2)
+    merged: Tensor = mixed.transpose(1, 2).flatten(2)
+    return merged
 
 
 def _damped(x: Tensor, factor: float) -> Tensor:
     if x.requires_grad and factor != 1:
-        x.register_hook(lambda gradient: gradient * factor)  # type: ignore[no-untyped-call]
+        x.register_hook(lambda gradient: gradient * factor)
     return x
 
 

@@ -54,11 +54,16 @@ class Layout:
         eye = self.pivot + direction * np.interp(azimuth, _AZIMUTHS, self.distances, period=360)
         return Camera.from_look_at(eye, self.pivot, self.up, fov=_FOV[self.subject], size=size)
 
+    def framing(self, positions: F32, colors: F32) -> "Layout":
+        """Drawn back, if need be, until these points are in the frame as well."""
+        needed = 1.08 * _standoff(self, Sketch.from_points(positions, colors).bulk, 99.9)
+        return replace(self, distances=np.maximum(self.distances, needed))
+
     def turns(self, count: int) -> F64:
         """`count` turns spread over the sweep."""
         if self.sweep == 180:
             return np.linspace(0, 360, count, endpoint=False)
-        return ((np.arange(count) + 0.5) / count * 2 - 1) * self.sweep
+        return np.linspace(-self.sweep, self.sweep, 2 * count + 1)[1::2]
 
     def tour(self, frames: int, size: tuple[int, int]) -> list[Camera]:
         """A loop from the front: right round where there is a way, else to and fro."""
@@ -85,12 +90,18 @@ def _outside(sketch: Sketch, plan: Plan, subject: Subject) -> Layout:
     pivot = box.mean(axis=0) @ plan.basis
     layout = Layout(subject, plan.basis, pivot, elevation, np.ones(len(_AZIMUTHS)))
     share, margin = (80, 1.0) if subject == "terrain" else (98.5, 1.1)
+    distance = margin * _standoff(layout, sketch.bulk, share)
+    return replace(layout, distances=layout.distances * distance)
+
+
+def _standoff(layout: Layout, positions: F32, share: float) -> float:
+    """The distance from which this percentage of the points is in the frame, from most sides."""
     needed = []
     for azimuth in _AZIMUTHS:
         camera = layout.camera(azimuth, (2, 2))
-        local = (sketch.bulk - layout.pivot) @ camera.rotation.T
+        local = (positions - layout.pivot) @ camera.rotation.T
         needed.append(np.percentile(abs(local[:, :2]).max(axis=1) * camera.fx - local[:, 2], share))
-    return replace(layout, distances=layout.distances * margin * np.percentile(needed, 80))
+    return float(np.percentile(needed, 80))
 
 
 def _inside(sketch: Sketch, plan: Plan) -> Layout:

@@ -89,6 +89,14 @@ def _nearest_depth(discs: F32, touching: I32, top: int, front: F32) -> None:
 
 
 @kernel
+def _close_pinholes(front: F32) -> None:
+    """Discs under a pixel wide miss some pixels by chance, where the far side would show."""
+    for row in front:
+        for x in range(1, len(row) - 1):
+            row[x] = min(row[x], max(row[x - 1], row[x + 1]))
+
+
+@kernel
 def draw_band(
     discs: F32,
     spans: F32,
@@ -113,6 +121,7 @@ def draw_band(
     touching = _touching(discs, spans, top, top + height, scratch)
     front = np.full((height, width), _FAR, np.float32)
     _nearest_depth(discs, touching, top, front)
+    _close_pinholes(front)
 
     sums = np.zeros((height, width, 6), np.float32)  # Red, green, blue, depth, weight, rim cover.
     red = green = blue = _ZERO

@@ -51,12 +51,8 @@ class Plan:
 
     @property
     def center(self) -> F64:
-        return (
-            np.asarray(
-                self.spots.mean(axis=0) + np.percentile(self.spots, (2, 98), axis=0).mean(axis=0)
-            )
-            / 2
-        )
+        middle = np.percentile(self.spots, (2, 98), axis=0).mean(axis=0)
+        return np.asarray((self.spots.mean(axis=0) + middle) / 2)
 
     def outwardness(self, spots: F64) -> F64:
         """[M]: 0 at the plan's centre and 1 on its convex outline."""

@@ -45,7 +45,7 @@ class TextCritic:
         painted = batch.painted
         grain = torch.randn(painted.shape, generator=self.random, device=painted.device)
         pictures = painted + _GRAIN * grain
-        pictures.register_hook(_equalized)  # type: ignore[no-untyped-call]
+        pictures.register_hook(_equalized)
         likeness = self.guide.embed_pictures(pictures, _DAMPING) @ self.target
         clipped = ((painted - 0.5).abs() - 0.42).clamp_min(0)  # Clipped channels lose all shading.
         return 0.5 * clipped.mean() - likeness.mean()

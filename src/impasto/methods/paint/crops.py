@@ -10,6 +10,7 @@ from scipy.ndimage import uniform_filter
 from torch import Tensor
 
 from impasto.arrays import F32
+from impasto.rendering.surface import Projection
 from impasto.rendering.viewpoints import Views
 from impasto.sparse import Sparse
 
@@ -26,6 +27,8 @@ class Batch:
     """[B, 3, S, S]."""
     coverage: Tensor
     """[B, 1, S, S]."""
+    clutter: Tensor
+    """[B, 1, S, S]: 1 where points lie jumbled in depth, as in foliage, and 0 on a surface."""
 
 
 class Crops:
@@ -35,14 +38,14 @@ class Crops:
         self.sizes, self.rng, self.count = sizes, rng, len(colors)
         self.samples, self.weights, self.fixed = [], [], []
         for view in views.projections:
-            samples, weights, coverage = (
+            samples, weights, masks = (
                 torch.from_numpy(array).to(colors.device)
-                for array in (view.samples, view.weights, view.coverage[..., None])
+                for array in (view.samples, view.weights, _masks(view))
             )
             original = Sparse(samples.flatten(0, 1), weights.flatten(0, 1), self.count) @ colors
             self.samples.append(samples)
             self.weights.append(weights)
-            self.fixed.append(torch.cat([original.view(*samples.shape[:2], 3), coverage], dim=2))
+            self.fixed.append(torch.cat([original.view(*samples.shape[:2], 3), masks], dim=2))
         chances = _chances(views, self.count, sum(sizes) / 2)
         self.shape, self.cumulative = chances.shape, np.cumsum(chances, dtype=np.float64)
 
@@ -69,9 +72,13 @@ class Crops:
             cover = other[..., 3]
             painted.append(down @ ((colors.unflatten(1, cover.shape) - _BACKDROP) * cover) @ across)
             original = (other[..., :3].permute(2, 0, 1) - _BACKDROP) * cover
-            rest.append(down @ torch.cat([original, cover[None]]) @ across)
+            rest.append(down @ torch.cat([original, other[..., 3:].permute(2, 0, 1)]) @ across)
         others = torch.stack(rest)
-        return Batch(torch.stack(painted) + _BACKDROP, others[:, :3] + _BACKDROP, others[:, 3:])
+        return Batch(
+            torch.stack(painted) + _BACKDROP,
+            others[:, :3] + _BACKDROP,
+            *others[:, 3:].split(1, dim=1),
+        )
 
     def _box(self, view: int, y: int, x: int) -> tuple[int, slice, slice]:
         size = np.exp(self.rng.uniform(*np.log(self.sizes)))
@@ -82,6 +89,19 @@ class Crops:
             start = min(max(start, 0), limit - length)
             spans.append(slice(start, start + length))
         return view, spans[0], spans[1]
+
+
+def _masks(view: Projection) -> F32:
+    """[H, W, 2], a batch's coverage and clutter."""
+    solid = view.coverage == 1
+    depth = np.where(solid, view.depth, np.float32(0))
+    inner = solid & (uniform_filter(view.coverage, 3) > 0.99)
+    # A pixel is depth / fx wide. Lone edges are shape, so only a crowd of steps counts.
+    steps = inner & (np.abs(depth - uniform_filter(depth, 3)) > 0.6 * depth / view.camera.fx)
+    crowd = uniform_filter(steps.astype(np.float32), 13) / (
+        uniform_filter(inner.astype(np.float32), 13) + 0.05
+    )
+    return np.stack([view.coverage, ((crowd - 0.2) / 0.2).clip(0, 1) * inner], axis=2)
 
 
 def _chances(views: Views, count: int, size: float) -> F32:

@@ -9,13 +9,14 @@ from torch import Tensor
 from impasto.capture import Capture
 from impasto.devices import choose_device, repeatable
 from impasto.methods.paint import recipe as recipes
+from impasto.methods.paint.adam import Adam
 from impasto.methods.paint.canvas import Canvas
 from impasto.methods.paint.critics import Critic, PictureCritic, TextCritic
-from impasto.methods.paint.crops import Batch, Crops
+from impasto.methods.paint.crops import Crops
 from impasto.methods.paint.recipe import Recipe
+from impasto.methods.paint.restraints import ContentLoss, shimmer
 from impasto.methods.paint.stage import choose_stage
 from impasto.options import Options
-from impasto.perception.content import window_correlations
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import load_guide
 from impasto.progress import OnProgress, Progress, ignore
@@ -42,12 +43,12 @@ def fit(
         if start:
             _imitate(canvas, torch.from_numpy(start.apply(capture.sample[rows]).colors), recipe)
         crops = Crops(stage.views, canvas.colors, recipe.crop_sizes, rng)
-        keep_content = _ContentLoss(recipe, device)
+        keep_content = ContentLoss(recipe, device)
         steps = round(recipe.steps * stage.effort)
         for step in _descent(canvas, recipe, steps):
             count, patches = recipe.crops(step / steps)
             batch = crops.draw(canvas, count, critic.side(patches))
-            (critic(batch) + keep_content(batch)).backward()  # type: ignore[no-untyped-call]
+            (critic(batch) + keep_content(batch) + shimmer(batch)).backward()
             on_progress(
                 Progress("Painting", step + 1, steps, lambda: canvas.as_restyling(capture.origin))
             )
@@ -70,16 +71,12 @@ def _descent(canvas: Canvas, recipe: Recipe, steps: int) -> Iterator[int]:
 
     The palette moves first and the field joins in, so that strokes form in the style's colours.
     """
-    parts = [{"params": part.parameters()} for part in (canvas.details, canvas.palette)]
-    optimizer = torch.optim.Adam(parts, betas=(0.6, 0.9), eps=1e-12, fused=True)
-    field, palette = optimizer.param_groups
+    field, palette = Adam(canvas.details.parameters()), Adam(canvas.palette.parameters())
     for step in range(steps):
-        progress = (step + 0.5) / steps
-        field["lr"] = recipe.field_rate * min(progress / 0.15, 1, (1 - progress) / 0.4)
-        palette["lr"] = recipe.palette_rate * (1 - progress)
         yield step
-        optimizer.step()
-        optimizer.zero_grad()
+        progress = (step + 0.5) / steps
+        field.step(recipe.field_rate * min(progress / 0.15, 1, (1 - progress) / 0.4))
+        palette.step(recipe.palette_rate * (1 - progress))
 
 
 def _imitate(canvas: Canvas, colors: Tensor, recipe: Recipe) -> None:
@@ -88,23 +85,3 @@ def _imitate(canvas: Canvas, colors: Tensor, recipe: Recipe) -> None:
     everything = torch.arange(len(colors), device=colors.device)
     for _ in _descent(canvas, recipe, _WARM_START_STEPS):
         (canvas(everything) - colors).square().mean().backward()
-
-
-class _ContentLoss:
-    """Weighs content just enough to hold its target, leaving the rest to the style."""
-
-    def __init__(self, recipe: Recipe, device: torch.device) -> None:
-        self.target, self.batches = recipe.content, 0
-        self.spread = torch.zeros((), device=device)
-        self.weight = torch.tensor(0.05, device=device)
-
-    def __call__(self, batch: Batch) -> Tensor:
-        shrink = max(round(batch.painted.shape[-1] / 30), 1)
-        correlations, spreads = window_correlations(batch.painted, batch.original, shrink=shrink)
-        # Against the spread of all batches so far, so that one of bare wall counts for little.
-        self.batches += 1
-        self.spread = self.spread + (spreads.detach().mean() - self.spread) / self.batches
-        loss = ((self.target - correlations) * spreads).mean() / self.spread
-        shortfall = (3 * loss.detach()).clamp(-0.15, 0.15)
-        self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
-        return self.weight * loss

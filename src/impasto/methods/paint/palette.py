@@ -25,7 +25,7 @@ class Palette(nn.Module):
         self.shift = nn.Parameter(self.center.clamp(0.1, 0.9).logit())
         hidden = torch.from_numpy(rng.normal(0, 0.7, (4, _HIDDEN))).float().to(device)
         self.hidden, self.hidden_shift = (
-            nn.Parameter(hidden[:3].T.clone()),
+            nn.Parameter(hidden[:3].T.contiguous()),
             nn.Parameter(hidden[3].clone()),
         )
         self.bend = nn.Parameter(torch.zeros(3, _HIDDEN, device=device))

@@ -16,7 +16,7 @@ class Recipe:
     content: float
     """The luminance correlation with the original that the fit holds itself to."""
     finest_cell: float = 1.5
-    luminance_gains: tuple[float, ...] = (0.7, 1.0, 1.0, 0.6, 0.35, 0.2)
+    luminance_gains: tuple[float, ...] = (0.6, 1.0, 1.1, 0.7, 0.35, 0.2)
     """How readily each level of the field changes, finest first. Cells double at each level."""
     chroma_gains: tuple[float, ...] = (0.1, 0.3, 0.5, 0.6, 0.5, 0.3)
 
@@ -27,13 +27,13 @@ class Recipe:
 
 
 _TEXT = Recipe(
-    steps=220,
+    steps=260,
     tokens=200,
     patches=(7, 7, 10),
-    crop_sizes=(80, 170),
-    field_rate=0.018,
+    crop_sizes=(85, 175),
+    field_rate=0.022,
     palette_rate=0.035,
-    content=0.875,
+    content=0.88,
 )
 TEXT = {
     "draft": replace(_TEXT, steps=70, patches=(7,), field_rate=0.025),
@@ -42,17 +42,17 @@ TEXT = {
 }
 
 _PICTURE = Recipe(
-    steps=70,
+    steps=100,
     tokens=256,
     patches=(8,),
     crop_sizes=(130, 180),
     field_rate=0.05,
     palette_rate=0.05,
-    content=0.83,
+    content=0.89,
     chroma_gains=(0.15, 0.35, 0.6, 0.7, 0.5, 0.3),
 )
 PICTURE = {
-    "draft": replace(_PICTURE, steps=35, tokens=192),
+    "draft": replace(_PICTURE, steps=40, tokens=192),
     "normal": _PICTURE,
     "best": replace(_PICTURE, steps=250, tokens=384, field_rate=0.035, finest_cell=1.2),
 }

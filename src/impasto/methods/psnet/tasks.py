@@ -73,10 +73,7 @@ def _branch(settings: PSNetSettings, changed: Property) -> Branch:
 
 
 def _check_style(style: Style, options: Options) -> None:
-    if style.text is not None:
-        raise InputError("--method psnet takes --cloud or --image. Use --method paint for words.")
-    if style.cloud is None and options.change != "color":
-        raise InputError(f"--change {options.change}: a picture has no shape to give. Use --cloud.")
+    style.check_for("psnet", options.change)
     if style.image is not None and style.image.size <= 3:
         raise InputError("--image: a single pixel has no palette. Give a larger picture.")
     if style.cloud and options.change != "geometry" and not style.cloud.has_color:

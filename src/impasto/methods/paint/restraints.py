@@ -1,0 +1,46 @@
+"""The losses that hold a style back, so that the subject stays readable and steady."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from impasto.methods.paint.crops import Batch
+from impasto.methods.paint.recipe import Recipe
+from impasto.perception.content import window_correlations
+
+
+class ContentLoss:
+    """Weighs content just enough to hold its target, leaving the rest to the style."""
+
+    def __init__(self, recipe: Recipe, device: torch.device) -> None:
+        self.target, self.batches = recipe.content, 0
+        self.haste = math.sqrt(max(200 / recipe.steps, 1))  # A short fit must settle sooner.
+        self.spread = torch.zeros((), device=device)
+        self.weight = torch.tensor(0.05 * self.haste, device=device)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        shrink = max(round(batch.painted.shape[-1] / 30), 1)
+        correlations, spreads = window_correlations(batch.painted, batch.original, shrink=shrink)
+        # Against the spread of all batches so far, so that one of bare wall counts for little.
+        self.batches += 1
+        self.spread = self.spread + (spreads.detach().mean() - self.spread) / self.batches
+        loss = ((self.target - correlations) * spreads).mean() / self.spread
+        shortfall = (3 * loss.detach()).clamp(-0.15, 0.15) * self.haste
+        self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
+        return self.weight * loss
+
+
+def shimmer(batch: Batch) -> Tensor:
+    """Sharp changes of colour flicker as the camera moves, most of all among jumbled points.
+
+    They are free until they are half as strong again as the original's.
+    """
+    weights = (0.25 * (batch.coverage > 0.99) + 3 * batch.clutter)[..., 1:, 1:]
+
+    def sharpness(pictures: Tensor) -> Tensor:
+        here, above, left = pictures[..., 1:, 1:], pictures[..., :-1, 1:], pictures[..., 1:, :-1]
+        return (weights * ((here - above).square() + (here - left).square())).mean()
+
+    excess = sharpness(batch.painted) - 1.5**2 * sharpness(batch.original)
+    return excess.clamp_min(0) * (weights.shape[-1] / 112) ** 2
