@@ -1,7 +1,10 @@
-"""What the benchmarks share: the real captures, and a description of the machine."""
+"""What the benchmarks share: the real captures, a timer, and a description of the machine."""
 
 import platform
 import re
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -35,3 +38,19 @@ def machine() -> str:
     name = re.search(r"model name\s*: (.*)", text)
     extras = [flag for flag in ("avx512_bf16", "amx_bf16") if flag in text]
     return ", ".join([name[1] if name else platform.processor(), f"{THREADS} threads", *extras])
+
+
+def timed(*arguments: object) -> dict[str, float]:
+    """Seconds and peak memory of a fresh Python with these arguments. Needs Linux."""
+    # A child's peak starts from its parent's, so a small process stands between and reports on it.
+    meter = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-S", "-c", meter, sys.executable, *map(str, arguments)]
+    started = time.perf_counter()
+    run = subprocess.run(command, capture_output=True, text=True)
+    seconds = time.perf_counter() - started
+    if run.returncode:
+        sys.exit(run.stderr)
+    return {"seconds": seconds, "gigabytes": int(run.stdout.split()[-1]) * 1024 / 1e9}

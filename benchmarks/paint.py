@@ -9,8 +9,6 @@ Finished runs are kept in OUT/runs.jsonl and skipped next time. Needs Linux, for
 import argparse
 import json
 import os
-import subprocess
-import sys
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -18,16 +16,16 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from common import captures, machine
+from common import captures, machine, timed
 
 import impasto
 from impasto.evaluation.style import RIVALS
 from impasto.formats.pictures import write_picture
-from impasto.methods.paint.stage import choose_stage
+from impasto.methods.stage import choose_stage
 from impasto.options import DEFAULT_GUIDE, Options
 from impasto.perception import hub
 from impasto.perception.guide import load_guide
-from impasto.rendering.sheet import sheet
+from impasto.rendering.sheet import contact_sheet
 
 UNLISTED = (
     "carved jade",
@@ -63,23 +61,6 @@ def time_recipe() -> dict[str, float]:
             times.append(time.perf_counter() - started)
         seconds[name] = min(times) * RECIPE_CROPS / 64
     return seconds
-
-
-def stylize(source: Path, output: Path, flag: str, style: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "impasto", "stylize", source, f"--{flag}", style, "-o", output]
-    # A child's peak starts from its parent's, so a small shell stands between and reports on it.
-    meter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    started = time.perf_counter()
-    run = subprocess.run(
-        [sys.executable, "-S", "-c", meter, *command, "--overwrite"],
-        capture_output=True,
-        check=True,
-    )
-    seconds = time.perf_counter() - started
-    return {"seconds": seconds, "gigabytes": int(run.stdout.split()[-1]) * 1024 / 1e9}
 
 
 def share_seen(capture: impasto.Capture) -> float:
@@ -151,16 +132,21 @@ def main() -> None:
                 output = out / f"{name}-{group}-{index}{sources[name].suffix}"
                 if not any((run["capture"], run["style"]) == (name, style) for run in runs):
                     run = {"capture": name, "group": group, "style": style, "recipe": recipe}
-                    run |= stylize(sources[name], output, flag, style)
+                    run |= timed(
+                        "-m",
+                        "impasto",
+                        "stylize",
+                        sources[name],
+                        f"--{flag}",
+                        style,
+                        "-o",
+                        output,
+                        "--overwrite",
+                    )
                     runs.append(run | asdict(impasto.evaluate(original, output, **{flag: style})))
                     log.write_text("".join(json.dumps(run) + "\n" for run in runs))
                 tiles.append((Path(style).name, front_view(impasto.load(output), original)))
-        cells = [sheet([(caption, [picture])]) for caption, picture in tiles]
-        cells += [np.broadcast_to(cells[0][0, 0], cells[0].shape)] * (-len(cells) % 4)
-        write_picture(
-            out / f"{name}.jpg",
-            np.vstack([np.hstack(cells[n : n + 4]) for n in range(0, len(cells), 4)]),
-        )
+        write_picture(out / f"{name}.jpg", contact_sheet(tiles, 4))
         print(f"{name}: fitting views see {share_seen(original):.1%} of the points", flush=True)
 
     summarize(runs)

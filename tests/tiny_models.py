@@ -10,10 +10,10 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors
 WORDS = "a photo red blue moss"
 
 
-def guide(folder, family):
+def guide(folder, family, words=WORDS):
     """Saves a CLIP or SigLIP model to `folder`, and returns the library's own version of it."""
     vocabulary = {
-        word: n for n, word in enumerate(["<pad>", "<unk>", "<s>", *WORDS.split(), "</s>"])
+        word: n for n, word in enumerate(["<pad>", "<unk>", "<s>", *words.split(), "</s>"])
     }
     end = vocabulary["</s>"]
     size = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=2, num_attention_heads=4)

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from impasto.api.measure import evaluate as evaluate
     from impasto.api.restyle import apply as apply
     from impasto.api.restyle import stylize as stylize
+    from impasto.api.scenes import reconstruct as reconstruct
     from impasto.api.show import render as render
+    from impasto.api.styles import styles as styles
     from impasto.capture import Capture as Capture
     from impasto.capture import Restyled as Restyled
     from impasto.errors import Cancelled as Cancelled
@@ -41,7 +43,9 @@ _HOMES = {
     "evaluate": "api.measure",
     "info": "api.describe",
     "load": "api.inputs",
+    "reconstruct": "api.scenes",
     "render": "api.show",
+    "styles": "api.styles",
     "stylize": "api.restyle",
 }
 __all__ = list(_HOMES)

@@ -11,15 +11,20 @@ import numpy as np
 from impasto import formats
 from impasto.arrays import F32, F64
 from impasto.errors import InputError
+from impasto.formats.photos import Photo
+from impasto.formats.scene import Scene
 from impasto.geometry.camera import Camera
-from impasto.geometry.points import Points
+from impasto.geometry.points import RADIUS, Points
 from impasto.options import Viewing
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, Progress, ignore
-from impasto.rendering.layout import Layout, estimate_layout
+from impasto.rendering.layout import Layout
+from impasto.rendering.orbit import estimate_orbit
 from impasto.rendering.points import PointSurface
 from impasto.rendering.shading import stand_in_colors
 from impasto.rendering.surface import BACKDROP, Color, Frame, Surface
+from impasto.rendering.trail import follow
+from impasto.rendering.upright import axis_vector
 from impasto.restyling.restyling import Restyling
 
 SAMPLE_SIZE = 2_000_000
@@ -27,8 +32,10 @@ SAMPLE_SIZE = 2_000_000
 
 
 class Capture:
-    def __init__(self, source: formats.Source) -> None:
-        self.source = source
+    def __init__(self, source: formats.Source, scene: Scene | None = None) -> None:
+        self.source, self.scene = source, scene
+        self.notes: list[str] = list(scene.notes) if scene else []
+        """What the user should know of how it was made, and of how a verb wrote it."""
         self._layouts: dict[Viewing, Layout] = {}
         if (source.summary.low == source.summary.high).all():
             raise InputError(
@@ -37,7 +44,12 @@ class Capture:
 
     @property
     def name(self) -> str:
-        return str(self.source.path or "the array")
+        return str(self.scene.folder if self.scene else self.source.path or "the array")
+
+    @property
+    def files(self) -> list[Path]:
+        """What it is read from, which no output may replace."""
+        return self.scene.files if self.scene else list(filter(None, [self.source.path]))
 
     @property
     def has_color(self) -> bool:
@@ -66,18 +78,24 @@ class Capture:
         return self.sample.colors
 
     @cached_property
+    def photos(self) -> tuple[Photo, ...]:
+        """Those of a reconstructed scene, with their cameras about the origin."""
+        photos = self.scene.photos if self.scene else ()
+        return tuple(replace(p, camera=p.camera.translated(-self.origin)) for p in photos)
+
+    @cached_property
     def surface(self) -> Surface:
         """At full detail, for pictures."""
         return self.coarse_surface(0.0)
 
     def coarse_surface(self, cell: float) -> Surface:
         """With about one sample in each cube of side `cell`."""
-        return PointSurface.from_positions(self.positions, cell=cell)
+        return PointSurface.from_positions(self.positions, cell=cell, radii=self._radii)
 
     def layout(self, viewing: Viewing) -> Layout:
         viewing = Viewing(up=viewing.up, subject=viewing.subject)
         if viewing not in self._layouts:
-            self._layouts[viewing] = estimate_layout(self.positions, self.colors, viewing)
+            self._layouts[viewing] = self._estimate_layout(viewing)
         return self._layouts[viewing]
 
     def frames(self, cameras: Iterable[Camera], *, backdrop: Color = BACKDROP) -> Iterator[Frame]:
@@ -99,7 +117,7 @@ class Capture:
         """Write a PLY, LAS or LAZ file. Returns notes on anything that had to change in form."""
         path = Path(path)
         formats.check_target(path)
-        check_outputs([path], inputs=filter(None, [self.source.path]), overwrite=overwrite)
+        check_outputs([path], inputs=self.files, overwrite=overwrite)
         done = 0
 
         def edit(chunk: Points) -> Points:
@@ -109,6 +127,24 @@ class Capture:
             return self._edit(chunk)
 
         return self.source.write(path, edit, moves=self._moves)
+
+    def _estimate_layout(self, viewing: Viewing) -> Layout:
+        if not self.scene:
+            return estimate_orbit(self.positions, self.colors, viewing)
+        if viewing.subject:
+            raise InputError(f"--subject: {self.name} is seen from its photos. Leave it out.")
+        up = axis_vector(viewing.up) if viewing.up else self.scene.up
+        spacing = 0.0 if self._radii is None else float(np.median(self._radii))
+        return follow([photo.camera for photo in self.photos], self.scene.distances, up, spacing)
+
+    @cached_property
+    def _radii(self) -> F32 | None:
+        """[N], where the file gives them; wider where the sample has left points out."""
+        radii = self.source.sample.fields.get(RADIUS)
+        if radii is None or radii.ndim != 1 or not (np.isfinite(radii) & (radii > 0)).all():
+            return None
+        thinned = self.source.summary.finite_count / len(radii)
+        return np.asarray(radii * (2 * thinned - 1) ** 0.5, np.float32)
 
     @property
     def _moves(self) -> bool:
@@ -130,10 +166,8 @@ class Restyled(Capture):
     """A capture with a restyling applied. Points are restyled only as they are read or saved."""
 
     def __init__(self, original: Capture, restyling: Restyling, strength: float = 1.0) -> None:
-        super().__init__(original.source)
+        super().__init__(original.source, original.scene)
         self.original, self.restyling, self.strength = original, restyling, strength
-        self.notes: list[str] = []
-        """What had to change in form when the verb that made this wrote its output."""
 
     @property
     def has_color(self) -> bool:
@@ -150,9 +184,7 @@ class Restyled(Capture):
     def layout(self, viewing: Viewing) -> Layout:
         """The original's, since new colours would mislead the estimate of up."""
         layout = self.original.layout(viewing)
-        if self.restyling.warp and layout.subject == "object":
-            layout = layout.framing(self.positions, self.colors)
-        return layout
+        return layout.framing(self.positions, self.colors) if self.restyling.warp else layout
 
     @property
     def _recolors(self) -> bool:

@@ -29,6 +29,12 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
+def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocast:
+    """Run a trained network's products in bfloat16, where that is quicker."""
+    native = enabled and fast_dtype(device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
 @contextmanager
 def repeatable(device: torch.device) -> Iterator[None]:
     """Make CUDA's sums run in a fixed order. The CPU's already do."""

@@ -1,4 +1,6 @@
-"""The exceptions that callers are meant to catch."""
+"""The exceptions that callers are meant to catch, and help with their wording."""
+
+from collections.abc import Sequence
 
 
 class InputError(ValueError):
@@ -10,3 +12,8 @@ class InputError(ValueError):
 
 class Cancelled(Exception):
     """Raise this from a progress callback to stop the work. Nothing is written."""
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

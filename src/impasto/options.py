@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from impasto.errors import InputError
@@ -36,8 +37,9 @@ class Viewing:
 
 @dataclass(frozen=True, kw_only=True)
 class Options(Viewing):
-    method: Literal["paint", "psnet"] | None = None
-    """paint is the default for --text and --image, psnet for --cloud."""
+    method: Literal["paint", "clip3dstyler", "psnet"] | None = None
+    """paint is the default for --text and --image, psnet for --cloud. clip3dstyler is quick,
+    and takes the prompts that the styles command lists."""
     strength: float = 1.0
     """From 0 (the original) to 1 (the full style)."""
     stroke_size: float | None = None
@@ -50,6 +52,8 @@ class Options(Viewing):
     """The CLIP or SigLIP model that reads the prompt: a hub name or a folder."""
     encoder: str = "resnet18"
     """The network that reads a style picture: resnet18, vgg19, or a hub name or folder of one."""
+    weights: Path | None = None
+    """A model for --method clip3dstyler, from the train command. By default the shipped one."""
     seed: int = 0
     """Another seed gives other strokes."""
     device: str | None = None
@@ -62,6 +66,8 @@ class Options(Viewing):
         check_strength(self.strength)
         if not isinstance(self.psnet, PSNetSettings):
             raise InputError(f"psnet={self.psnet!r}: give an impasto.PSNetSettings.")
+        if self.weights is not None and self.method != "clip3dstyler":
+            raise InputError("--weights: only clip3dstyler has them. Add --method clip3dstyler.")
         if self.stroke_size is not None and not 0 < self.stroke_size < math.inf:
             raise InputError(f"--stroke-size {self.stroke_size}: give a length above 0.")
         if not 0 <= self.seed < 2**63:

@@ -26,6 +26,11 @@ def check_outputs(outputs: Iterable[Path], *, inputs: Iterable[Path] = (), overw
 def _check_output(path: Path, inputs: list[Path], overwrite: bool) -> None:
     if path.is_dir():
         raise InputError(f"{path}: is a folder. Give a file name.")
+    for source in inputs:
+        if source.is_dir() and path.resolve().is_relative_to(source.resolve()):
+            raise InputError(
+                f"{source}: is an input, so nothing is written into it. Choose another place."
+            )
     if path.exists():
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(f"{path}: is an input, which is never modified. Choose another name.")

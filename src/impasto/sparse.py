@@ -36,6 +36,9 @@ class Sparse:
             self.columns.index_select(0, rows), self.weights.index_select(0, rows), self.width
         )
 
+    def reused(self) -> "ReusedSparse":
+        return ReusedSparse(self.columns, self.weights, self.width)
+
     def compacted(self) -> tuple["Sparse", Tensor]:
         """This matrix without its empty columns, and which columns remain."""
         columns = self.columns.flatten()

@@ -8,7 +8,7 @@ from impasto.errors import InputError
 
 LONGEST_PROMPT = 300
 """In characters. The guide's own limit, in tokens, is checked before its weights load."""
-_KINDS = {"paint": ("text", "image"), "psnet": ("cloud", "image")}
+_KINDS = {"paint": ("text", "image"), "clip3dstyler": ("text",), "psnet": ("cloud", "image")}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

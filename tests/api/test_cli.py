@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     impasto.load(POINTS).save("scan.ply")
     monkeypatch.setitem(recipe.TEXT, "normal", replace(recipe.TEXT["normal"], steps=3))
-    monkeypatch.setitem(show.render.__kwdefaults__, "frames", 3)
+    monkeypatch.setattr(show, "FRAMES", 3)
     return tmp_path
 
 
@@ -104,9 +104,10 @@ def test_info(run):
 
 def test_demo(monkeypatch, tiny_guide):
     monkeypatch.setattr(demo, "_POINTS", 5000)
-    original, styled, sheet, video = impasto.demo("out", text="moss", guide=tiny_guide)
-    before, after = (impasto.load(path).points() for path in (original, styled))
-    assert (before.positions == after.positions).all() and (before.colors != after.colors).any()
+    *clouds, sheet, video = impasto.demo("out", text="moss", guide=tiny_guide)
+    points = [impasto.load(path).points() for path in clouds]
+    assert len({p.positions.tobytes() for p in points}) == 1
+    assert len({p.colors.tobytes() for p in points}) == 4
     assert Image.open(sheet).width == 1920 and len(video_frames(video)) == 3
 
 

@@ -1,5 +1,6 @@
 """Turning paths and arrays into captures and styles."""
 
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,11 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from impasto import formats
+from impasto.api.scenes import needs_reconstruction, open_scene, reconstruct
 from impasto.arrays import F32
 from impasto.capture import SAMPLE_SIZE, Capture
 from impasto.errors import InputError
+from impasto.formats import scene
+from impasto.formats.albums import read_exifs
 from impasto.formats.pictures import read_picture
 from impasto.geometry.points import Points
+from impasto.progress import OnProgress, ignore
 from impasto.style import Style
 
 PathInput = str | PathLike[str]
@@ -20,17 +25,25 @@ CaptureInput = Capture | PathInput | Points | NDArray[Any]
 PictureInput = PathInput | NDArray[Any]
 
 
-def load(source: CaptureInput, colors: ArrayLike | None = None) -> Capture:
+def load(
+    source: CaptureInput, colors: ArrayLike | None = None, *, on_progress: OnProgress = ignore
+) -> Capture:
     """Open a file, or wrap positions [N, 3] and their colours [N, 3], or both as one [N, 6] array.
 
     Colours are sRGB, in 0..1 or 0..255. A file is scanned once and streamed later, not held.
+    A scene folder opens too. Photos, videos and posed projects are reconstructed once, and cached.
     """
     if isinstance(source, Capture | str | PathLike | Points) and colors is not None:
         raise InputError("colors: go with an array of positions only. Leave them out.")
     if isinstance(source, Capture):
         return source
     if isinstance(source, str | PathLike):
-        return Capture(formats.scan(Path(source), sample_size=SAMPLE_SIZE))
+        path = Path(source)
+        if needs_reconstruction(path):
+            return reconstruct(path, on_progress=on_progress)
+        if path.is_dir():
+            return open_scene(scene.read(path))
+        return Capture(formats.scan(path, sample_size=SAMPLE_SIZE))
     points = source if isinstance(source, Points) else _from_arrays(source, colors)
     return Capture(formats.from_points(points, sample_size=SAMPLE_SIZE))
 
@@ -45,8 +58,30 @@ def load_style(text: str | None, image: PictureInput | None, cloud: CaptureInput
 
 def files_of(*inputs: object) -> list[Path]:
     """The files that these inputs are read from, and that no output may replace."""
-    named = [item.source.path if isinstance(item, Capture) else item for item in inputs]
-    return [Path(item) for item in named if isinstance(item, str | PathLike)]
+    files = []
+    for item in inputs:
+        if isinstance(item, Capture):
+            files += item.files
+        elif isinstance(item, str | PathLike):
+            path = Path(item)
+            files += scene.read(path).files if scene.is_scene(path) else [path]
+    return files
+
+
+def default_output(path: Path) -> Path:
+    """Beside the input. Photos with GPS give LAZ, which can hold their place on the map."""
+    if scene.is_scene(path):
+        suffix = scene.read(path).cloud.suffix
+    elif needs_reconstruction(path):
+        suffix = ".laz" if path.is_dir() and _has_gps(path) else ".ply"
+    else:
+        return formats.default_target(path)
+    named = path.resolve() if path.name in ("", "..") else path
+    return named.parent / f"{named.name if path.is_dir() else named.stem}-styled{suffix}"
+
+
+def _has_gps(folder: Path) -> bool:
+    return sum(bool(exif.gps) for exif in islice(read_exifs(folder), 12)) >= 3
 
 
 def _from_arrays(positions: ArrayLike, colors: ArrayLike | None) -> Points:

@@ -42,11 +42,11 @@ def stylize(
     """
     chosen = Options(**options)
     outputs = _Outputs.from_names(output, preview, video, save_restyling)
-    outputs.check(files_of(capture, image, cloud), overwrite)
+    outputs.check(files_of(capture, image, cloud, chosen.weights), overwrite)
     style = load_style(text, image, cloud)
     name = chosen.method or style.method
     style.check_for(name, chosen.change)
-    capture = load(capture)
+    capture = load(capture, on_progress=on_progress)
     method: Method = import_module(f"impasto.methods.{name}").fit
     restyling = method(capture, style, chosen, start=start, on_progress=on_progress)
     result = Restyled(capture, restyling, chosen.strength)
@@ -75,7 +75,7 @@ def apply(
     outputs.check(files_of(restyling, capture), overwrite)
     if not isinstance(restyling, Restyling):
         restyling = Restyling.load(restyling)
-    capture = load(capture)
+    capture = load(capture, on_progress=on_progress)
     _check_overlap(restyling, capture)
     result = Restyled(capture, restyling, strength)
     outputs.write(result, viewing, "After", on_progress)
@@ -119,9 +119,9 @@ class _Outputs:
         if self.restyling:
             result.restyling.save(self.restyling, overwrite=True)
         if self.capture:
-            result.notes = result.save(self.capture, overwrite=True, on_progress=on_progress)
+            result.notes += result.save(self.capture, overwrite=True, on_progress=on_progress)
         if self.preview:
-            show.write_preview(self.preview, result, viewing, caption)
+            show.write_preview(self.preview, [(caption, result)], viewing)
         if self.video:
             up, subject = viewing.up, viewing.subject
             show.render(

@@ -22,6 +22,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except InputError as error:
         say(f"error: {error}")
         sys.exit(2)
+    except ChildProcessError as error:
+        say(f"error: {error}")
+        sys.exit(1)
     except KeyboardInterrupt:
         say("interrupted")
         sys.exit(130)

@@ -34,6 +34,12 @@ Text = Annotated[str | None, Parameter(help='The style in words, such as "a wate
 Image = Annotated[Path | None, Parameter(help="The style as a picture.")]
 Preview = Annotated[Path | None, Parameter(help="Also write a before and after sheet (.png).")]
 Video = Annotated[Path | None, Parameter(help="Also write a tour (.mp4).")]
+Device = Annotated[
+    str | None, Parameter(help="cpu, cuda or cuda:N. By default CUDA where present.")
+]
+Weights = Annotated[
+    Path | None, Parameter(help="A model from the train command. By default the shipped one.")
+]
 Overwrite = Annotated[bool, Parameter(help="Replace outputs that exist.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 # --up takes values such as -y, which would otherwise be read as flags.
@@ -60,7 +66,7 @@ def stylize(
     """Restyle a capture, and write the same kind of file.
 
     Args:
-        input: A point cloud: .ply, .las or .laz.
+        input: A point cloud (.ply, .las, .laz), a scene, a folder of photos or a video.
         cloud: The style as another scan.
         save_restyling: Also save the fitted style, for the apply command.
     """
@@ -120,32 +126,68 @@ def apply(
 
 
 @app.command
+def reconstruct(
+    input: Path,
+    /,
+    *,
+    output: Annotated[Path, _OUTPUT],
+    quality: Quality = "normal",
+    overwrite: Overwrite = False,
+    json: Json = False,
+) -> None:
+    """Make a 3D scene from photos or a video. Run it again to resume it.
+
+    Args:
+        input: A folder of photos, a video, or a COLMAP, transforms.json or RGB-D project.
+        output: The scene folder to write.
+        quality: Works on pictures 640, 1024 or 2048 px across.
+    """
+    started = time.monotonic()
+    with console.progress() as report:
+        scene = impasto.reconstruct(
+            input, output, quality=quality, overwrite=overwrite, on_progress=report
+        )
+    _finish({"output": output}, scene.notes, started, json)
+
+
+@app.command
 def render(
     input: Path,
     /,
     *,
     output: Annotated[str, _OUTPUT],
-    frames: int = 180,
-    size: str = "1280x720",
+    text: str | None = None,
+    weights: Weights = None,
+    cameras: Path | None = None,
+    frames: int | None = None,
+    size: str | None = None,
     viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a picture or a tour of a capture.
 
     Args:
-        input: A point cloud.
+        input: A point cloud, a scene, a folder of photos or a video.
         output: VIEW.png, TOUR.mp4 or a FOLDER/ for frames.
-        frames: The length of a tour, at 30 frames a second.
-        size: Width and height in pixels.
+        text: Decode each view in this style, with clip3dstyler.
+        cameras: A nerfstudio camera path, or a scene folder whose tour to follow.
+        frames: The length of a tour, at 30 frames a second. By default 180.
+        size: Width and height in pixels. By default 1280x720.
     """
-    if not (sides := re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size)):
+    sides = re.fullmatch(r"(\d{1,9})[xX](\d{1,9})", size or "")
+    if size is not None and not sides:
         raise InputError(f"--size {size!r}: give width and height, such as 1280x720.")
     with console.progress() as report:
         path = impasto.render(
             input,
             output,
+            text=text,
+            weights=weights,
+            device=device,
+            cameras=cameras,
             frames=frames,
-            size=(int(sides[1]), int(sides[2])),
+            size=sides and (int(sides[1]), int(sides[2])),
             overwrite=overwrite,
             on_progress=report,
             **vars(viewing),
@@ -162,7 +204,7 @@ def evaluate(
     text: Text = None,
     image: Image = None,
     guide: str = DEFAULT_GUIDE,
-    device: str | None = None,
+    device: Device = None,
     viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
     json: Json = False,
 ) -> None:
@@ -172,7 +214,6 @@ def evaluate(
         original: The capture as it was.
         styled: The restyled file.
         guide: The CLIP or SigLIP model that scores the style.
-        device: cpu, cuda or cuda:N. By default CUDA where present.
     """
     report = impasto.evaluate(
         original, styled, text=text, image=image, guide=guide, device=device, **vars(viewing)
@@ -185,23 +226,32 @@ def info(input: Path, /, *, json: Json = False) -> None:
     """Describe a capture, with the up axis and stroke size that it would get.
 
     Args:
-        input: A point cloud.
+        input: A point cloud, a scene, a folder of photos or a video.
     """
-    console.show(impasto.info(input), as_json=json)
+    with console.progress() as report:
+        described = impasto.info(input, on_progress=report)
+    console.show(described, as_json=json)
+
+
+@app.command
+def styles(*, weights: Weights = None, json: Json = False) -> None:
+    """List the styles that --method clip3dstyler knows, each with other wordings of it."""
+    console.show(impasto.styles(weights), as_json=json)
 
 
 @app.command
 def demo(
     *,
     output: Annotated[Path, _OUTPUT] = Path("impasto-demo"),
-    text: Text = None,
+    text: str | None = None,
     quality: Quality = "normal",
     overwrite: Overwrite = False,
 ) -> None:
-    """Restyle a generated island, and write 3D files, a sheet and a video.
+    """Restyle a generated island by each method, and write 3D files, a sheet and a video.
 
     Args:
         output: The folder to write to.
+        text: The style for the paint method.
         quality: Trades time for finish.
     """
     with console.progress() as report:
@@ -215,9 +265,9 @@ app.command(train)
 
 
 def _beside(input: Path) -> Path:
-    from impasto import formats
+    from impasto.api.inputs import default_output
 
-    return formats.default_target(input)
+    return default_output(input)
 
 
 def _finish(files: dict[str, Path | None], notes: list[str], started: float, json: bool) -> None:

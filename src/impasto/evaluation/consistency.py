@@ -24,7 +24,7 @@ class Consistency:
 
 
 def path(layout: Layout) -> list[Camera]:
-    return [layout.camera((n - FRAMES // 2) * DEGREES_A_FRAME, SIZE) for n in range(FRAMES)]
+    return [layout.circling((n - FRAMES // 2) * DEGREES_A_FRAME, SIZE) for n in range(FRAMES)]
 
 
 def consistency(frames: list[Frame], cameras: list[Camera]) -> Consistency:

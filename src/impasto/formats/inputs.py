@@ -42,6 +42,6 @@ def scan(path: Path, *, sample_size: int) -> Source:
     return scanner(path, sample_size)
 
 
-def from_points(points: Points, *, sample_size: int) -> Source:
+def from_points(points: Points, *, sample_size: int, wkt: str | None = None) -> Source:
     """Wrap arrays without copying them. Colours may be on any scale that a file's may."""
-    return TableSource(MemoryTable(points), sample_size)
+    return TableSource(MemoryTable(points, wkt), sample_size)

@@ -17,7 +17,8 @@ Arrays = dict[str, NDArray[Any]]
 class MemoryTable(Table[Arrays]):
     description = "arrays"
 
-    def __init__(self, points: Points) -> None:
+    def __init__(self, points: Points, wkt: str | None = None) -> None:
+        self.wkt = wkt
         self._count = len(points)
         self._arrays: Arrays = {}
         for label, names, values in (

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from impasto.geometry.points import RADIUS
+
 POSITION = ("x", "y", "z")
 COLOR = ("red", "green", "blue")
 NORMAL = ("nx", "ny", "nz")
@@ -26,6 +28,7 @@ class Roles:
     color: tuple[str, ...]
     normal: tuple[str, ...]
     intensity: tuple[str, ...]
+    radius: tuple[str, ...]
     fields: tuple[str, ...]
 
     @classmethod
@@ -39,4 +42,6 @@ class Roles:
 
         position, color, normal = find([POSITION]), find(_COLORS), find(_NORMALS)
         fields = tuple(name for name in names if name not in position + color + normal)
-        return cls(position, color, normal, find(_INTENSITIES), fields)
+        return cls(
+            position, color, normal, find(_INTENSITIES), (RADIUS,) * (RADIUS in names), fields
+        )

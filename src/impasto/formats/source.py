@@ -27,6 +27,8 @@ class Summary:
     """The per-point values other than position, colour and normal."""
     crs: str | None
     """The name of the coordinate reference system."""
+    wkt: str | None = None
+    """Its definition, where a new LAS file is to carry it."""
 
 
 class Source(ABC):
@@ -35,7 +37,7 @@ class Source(ABC):
     path: Path | None
     summary: Summary
     sample: Points
-    """Finite rows in file order. Its only field is "intensity", if the capture has one."""
+    """Finite rows in file order. Of the fields, it has only intensity and the disc radius."""
 
     @abstractmethod
     def chunks(self) -> Iterator[Points]:

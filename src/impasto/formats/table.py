@@ -50,6 +50,7 @@ class Table(ABC, Generic[B]):
     columns: Mapping[str, np.dtype[Any]]
     """The type of the values that blocks give for each name."""
     crs: str | None = None
+    wkt: str | None = None
     extras: Sequence[str] = ()
     """What the file holds besides its columns, in words. A conversion loses these."""
 

@@ -44,9 +44,11 @@ class TableSource(Source):
             has_color=found.color_peak > 0,
             fields=roles.fields,
             crs=table.crs,
+            wkt=table.wkt,
         )
-        intensity = {"intensity": found.sample[roles.intensity[0]]} if roles.intensity else {}
-        self.sample = replace(self._points(found.sample), fields=intensity)
+        fields = {"intensity": found.sample[roles.intensity[0]]} if roles.intensity else {}
+        fields |= {name: found.sample[name] for name in roles.radius}
+        self.sample = replace(self._points(found.sample), fields=fields)
 
     def chunks(self) -> Iterator[Points]:
         return map(self._points, self._table.blocks())

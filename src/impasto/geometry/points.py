@@ -11,6 +11,8 @@ from impasto.arrays import F32, F64, I64, Mask
 
 LUMA = (0.299, 0.587, 0.114)
 """The weights of red, green and blue in luminance."""
+RADIUS = "disc_radius"
+"""The field in which a reconstructed cloud says how much surface each point stands for."""
 
 
 @dataclass(frozen=True, eq=False)

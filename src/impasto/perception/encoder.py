@@ -34,11 +34,11 @@ class Encoder:
             raise InputError(f"{name}: is not a ResNet-18 or VGG-19. Choose one with --encoder.")
         del self._weights
 
-    def __call__(self, pictures: Tensor) -> list[Tensor]:
-        """sRGB [B, 3, H, W] to four maps [B, C, h, w]."""
+    def __call__(self, pictures: Tensor, depth: int = 4) -> list[Tensor]:
+        """sRGB [B, 3, H, W] to the first `depth` maps [B, C, h, w]."""
         x = normalize(pictures).to(self.dtype, memory_format=torch.channels_last)
         maps = []
-        for stage in self._stages:
+        for stage in self._stages[:depth]:
             maps.append(x := stage(x))
         return maps
 

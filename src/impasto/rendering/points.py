@@ -16,8 +16,8 @@ from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
 WEIGHTS_PER_PIXEL = 4
 _LARGEST_DISC = 0.08
 """As a share of the picture's height: a point at the lens must not fill the frame."""
-_WIDEST_CRACK, _CRACK_STEP = 0.009, 0.04
-"""As a share of the picture's side; and the share by which its banks may differ in depth."""
+_CRACK_STEP = 0.04
+"""The share by which the banks of a crack may differ in depth."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,13 +25,21 @@ class PointSurface:
     points: F32
     """[4, N]: x, y, z and radius, in spatial order."""
     rows: I64
+    widest_crack: float = 0.009
+    """Gaps up to this share of the picture's side are closed."""
 
     @classmethod
-    def from_positions(cls, positions: F32, *, cell: float = 0.0) -> "PointSurface":
-        """Keeps one point in each cube of side `cell`; by default only duplicates go."""
+    def from_positions(
+        cls, positions: F32, *, cell: float = 0.0, radii: F32 | None = None
+    ) -> "PointSurface":
+        """Keeps one point in each cube of side `cell`; by default only duplicates go.
+
+        Without `radii` [N], discs are sized by the density of the points.
+        """
         rows = neighbors.thin(positions, max(cell, neighbors.extent(positions) * 1e-5))
         kept = positions[rows]
-        return cls(np.ascontiguousarray(np.vstack([kept.T, neighbors.radii(kept)])), rows)
+        sizes = neighbors.radii(kept) if radii is None else np.maximum(radii[rows], 1.25 * cell)
+        return cls(np.ascontiguousarray(np.vstack([kept.T, sizes]), np.float32), rows)
 
     @property
     def positions(self) -> F32:
@@ -90,7 +98,8 @@ class PointSurface:
                 point_kernels.draw_band(discs, spans, focal, top, scratch, colors, behind, *outputs)
 
         in_parallel(draw_bands, THREADS)
-        holes, banks = find_cracks(coverage, depth, round(min(size) * _WIDEST_CRACK), _CRACK_STEP)
+        widest = round(min(size) * self.widest_crack)
+        holes, banks = find_cracks(coverage, depth, widest, _CRACK_STEP)
         for layer in picture, samples, weights, coverage, depth:
             pixels = layer.reshape(coverage.size, layer[0, 0].size)
             pixels[holes] = pixels[banks]

@@ -23,3 +23,11 @@ def sheet(rows: Sequence[tuple[str, Sequence[U8]]]) -> U8:
         ImageDraw.Draw(bar).text((12, _BAR // 2), line, (225, 225, 225), font, anchor="lm")
         strips += [np.asarray(bar), strip]
     return np.vstack(strips)
+
+
+def contact_sheet(tiles: Sequence[tuple[str, U8]], columns: int) -> U8:
+    """Pictures of one size in a grid, each under its own caption."""
+    cells = [sheet([(caption, [picture])]) for caption, picture in tiles]
+    columns = min(columns, len(cells))
+    cells += [np.broadcast_to(cells[0][0, 0], cells[0].shape)] * (-len(cells) % columns)
+    return np.vstack([np.hstack(cells[n : n + columns]) for n in range(0, len(cells), columns)])

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from impasto.arrays import F64, Mask
+from impasto.arrays import Mask
 from impasto.geometry import neighbors
-from impasto.geometry.camera import Camera, unit
+from impasto.geometry.camera import Camera
 from impasto.rendering.layout import Layout
 from impasto.rendering.points import PointSurface
 from impasto.rendering.surface import Projection, Surface
@@ -49,38 +49,16 @@ def choose_views(
 
     drawn = rng.choice(len(seen), min(_PROBES, len(seen)), replace=False)
     probe = PointSurface.from_positions(surface.positions[drawn])
-    rows, normals = drawn[probe.rows], neighbors.normals(probe.positions)[0]
+    rows, positions = drawn[probe.rows], probe.positions.astype(np.float64)
+    normals = neighbors.normals(probe.positions)[0].astype(np.float64)
     while seen.mean() < _GOAL and len(projections) < most and not seen[rows].all():
         unseen = ~seen[rows]
         candidates = [
-            _aim(
-                probe.positions[n].astype(np.float64),
-                normals[n].astype(np.float64),
-                layout,
-                pixel,
-                rng,
-            )
+            layout.facing(positions[n], normals[n], pixel, SIDE, rng)
             for n in rng.choice(np.flatnonzero(unseen), _CANDIDATES)
         ]
         add(*max(candidates, key=lambda view: _gain(probe, unseen, *view)))
     return Views(projections, nears, len(turns), seen)
-
-
-def _aim(
-    target: F64, normal: F64, layout: Layout, pixel: float, rng: np.random.Generator
-) -> tuple[Camera, float]:
-    """Face a point from either side. Half the time, cut away whatever would hide it."""
-    if layout.subject == "terrain":
-        normal = layout.up
-    elif layout.subject == "room":
-        normal = normal * np.sign(normal @ (layout.camera(0, (2, 2)).eye - target) or 1)
-    else:
-        normal = normal * rng.choice((-1, 1))
-    distance = 1.5 * SIDE * pixel
-    eye = target + distance * unit(normal + 0.35 * rng.normal(size=3))
-    fov = 2 * np.degrees(np.arctan(1 / 3))
-    camera = Camera.from_look_at(eye, target, layout.up, fov=fov, size=(SIDE, SIDE))
-    return camera, distance - pixel * rng.choice((0.1 * SIDE, SIDE))
 
 
 def _gain(probe: PointSurface, unseen: Mask, camera: Camera, near: float) -> int:

@@ -31,6 +31,8 @@ def create_las(file: BinaryIO, target: Path, source: Source, chunks: Iterator[Po
     header.generating_software = "Impasto"
     header.creation_date = datetime.date(1970, 1, 1)  # The same input gives the same bytes.
     header.global_encoding.wkt = True  # Required of formats 6 to 10.
+    if source.summary.wkt:
+        header.vlrs.append(laspy.vlrs.known.WktCoordinateSystemVlr(source.summary.wkt))
     step, header.offsets = _grid(source, target)
     header.scales = np.full(3, step)
 

@@ -2,15 +2,15 @@
 
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor, nn
 
 from impasto.arrays import F32, F64
-from impasto.methods.paint.palette import RGB_FROM_OPPONENT, Palette
+from impasto.methods.paint.palette import Palette
 from impasto.methods.paint.recipe import Recipe
-from impasto.restyling.field import Field, Grid
+from impasto.perception.opponent import RGB_FROM_OPPONENT
+from impasto.restyling.field import Field
+from impasto.restyling.levels import nested_grids
 from impasto.restyling.restyling import Restyling
-from impasto.sparse import ReusedSparse, Sparse
 
 
 class Canvas(nn.Module):
@@ -28,17 +28,9 @@ class Canvas(nn.Module):
         super().__init__()
         self.colors = torch.from_numpy(colors).to(device)
         self.palette = Palette(self.colors, rng)
-        self.grids: list[Grid] = []
-        self.lookups: list[Sparse] = []
-        """Each reads its level at the nodes of the next finer one; the first, at the samples."""
-        for level in range(len(recipe.luminance_gains)):
-            cell = recipe.finest_cell * pixel * 2**level
-            turn = Rotation.from_quat(rng.normal(size=4)).as_matrix()
-            grid, nodes, weights = Grid.around(positions, cell, turn)
-            matrix = torch.from_numpy(nodes).to(device), torch.from_numpy(weights).to(device)
-            self.lookups.append((ReusedSparse if level else Sparse)(*matrix, len(grid.keys)))
-            self.grids.append(grid)
-            positions = grid.positions()
+        self.grids, self.lookups = nested_grids(
+            positions, recipe.finest_cell * pixel, len(recipe.luminance_gains), rng, device
+        )
         self.details = nn.ParameterList(
             torch.zeros(len(grid.keys), 3, device=device) for grid in self.grids
         )

@@ -10,13 +10,9 @@ from impasto.arrays import F32
 from impasto.methods.paint.crops import Batch
 from impasto.perception.encoder import Encoder
 from impasto.perception.guide import Guide
-from impasto.perception.transformer import Damping
+from impasto.perception.steering import clipping, embed_steered
 
 _AWAY_FROM_PHOTOS = 0.3
-_GRAIN = 0.02
-"""Noise that hides faint patterns from the guide, so that only visible ones pay."""
-_DAMPING = Damping(attention=0.38, mlp=0.72)
-_GRADIENT = 17.0
 _PICTURE_SIDE = 400
 """A style picture is brought to the area of a square this many pixels across."""
 _LAYER_WEIGHTS = (0.08, 0.12, 0.16, 0.16)
@@ -42,19 +38,8 @@ class TextCritic:
         return min(patches * self.guide.patch, self.guide.full_size)
 
     def __call__(self, batch: Batch) -> Tensor:
-        painted = batch.painted
-        grain = torch.randn(painted.shape, generator=self.random, device=painted.device)
-        pictures = painted + _GRAIN * grain
-        pictures.register_hook(_equalized)
-        likeness = self.guide.embed_pictures(pictures, _DAMPING) @ self.target
-        clipped = ((painted - 0.5).abs() - 0.42).clamp_min(0)  # Clipped channels lose all shading.
-        return 0.5 * clipped.mean() - likeness.mean()
-
-
-def _equalized(gradient: Tensor) -> Tensor:
-    """Give every crop's gradient one length, whatever the guide, so that no crop shouts."""
-    length = _GRADIENT / (gradient.shape[-1] * len(gradient))
-    return length * F.normalize(gradient.flatten(1)).view_as(gradient)
+        likeness = embed_steered(self.guide, batch.painted, self.random) @ self.target
+        return 0.5 * clipping(batch.painted) - likeness.mean()
 
 
 class PictureCritic:

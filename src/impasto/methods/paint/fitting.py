@@ -15,7 +15,7 @@ from impasto.methods.paint.critics import Critic, PictureCritic, TextCritic
 from impasto.methods.paint.crops import Crops
 from impasto.methods.paint.recipe import Recipe
 from impasto.methods.paint.restraints import ContentLoss, shimmer
-from impasto.methods.paint.stage import choose_stage
+from impasto.methods.stage import choose_stage
 from impasto.options import Options
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import load_guide

@@ -4,10 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from impasto.perception.opponent import RGB_FROM_OPPONENT
 from impasto.restyling.lattice import Lattice
 
-RGB_FROM_OPPONENT = torch.tensor([[1.0, 1.0, -0.6], [1.0, -0.2, 0.5], [1.0, -1.0, -0.6]])
-"""Its columns are luminance, red against blue, and green against magenta."""
 _HIDDEN = 16
 _NODES = 48
 _CONTRAST = 4.4

@@ -27,7 +27,7 @@ class Recipe:
 
 
 _TEXT = Recipe(
-    steps=260,
+    steps=230,
     tokens=200,
     patches=(7, 7, 10),
     crop_sizes=(85, 175),
@@ -42,7 +42,7 @@ TEXT = {
 }
 
 _PICTURE = Recipe(
-    steps=100,
+    steps=90,
     tokens=256,
     patches=(8,),
     crop_sizes=(130, 180),

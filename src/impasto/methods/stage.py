@@ -13,7 +13,6 @@ from impasto.rendering.viewpoints import Views, choose_views
 
 _FINEST, _COARSEST = 0.4, 4.0
 """The range of stroke sizes, in defaults. Finer needs too many views; coarser leaves no crop."""
-_VIEWS = 28
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +25,10 @@ class Stage:
     """How many times the usual number of strokes there are to paint; at least 1."""
 
 
-def choose_stage(capture: Capture, options: Options, rng: np.random.Generator) -> Stage:
+def choose_stage(
+    capture: Capture, options: Options, rng: np.random.Generator, *, views: int = 28
+) -> Stage:
+    """With at most so many views, or up to twice as many for fine strokes."""
     layout = capture.layout(options)
     stroke = options.stroke_size or layout.stroke_size
     finest, coarsest = (float(f"{k * layout.stroke_size:.2g}") for k in (_FINEST, _COARSEST))
@@ -37,5 +39,5 @@ def choose_stage(capture: Capture, options: Options, rng: np.random.Generator) -
         )
     pixel, effort = stroke / STROKE_PIXELS, max((layout.stroke_size / stroke) ** 2, 1.0)
     surface = capture.coarse_surface(pixel)
-    views = choose_views(surface, layout, pixel, rng, most=round(_VIEWS * min(effort, 2)))
-    return Stage(surface, views, pixel, effort)
+    chosen = choose_views(surface, layout, pixel, rng, most=round(views * min(effort, 2)))
+    return Stage(surface, chosen, pixel, effort)

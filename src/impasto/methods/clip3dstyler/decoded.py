@@ -1,0 +1,53 @@
+"""The paper's result (section 3.3): novel views that the decoder draws from a restyled cloud."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from impasto.capture import Capture
+from impasto.devices import choose_device, mixed_precision, repeatable
+from impasto.geometry.camera import Camera
+from impasto.methods.clip3dstyler.cloud import View
+from impasto.methods.clip3dstyler.lifting import padded
+from impasto.methods.clip3dstyler.prepared import prepare
+from impasto.methods.clip3dstyler.weights import open_model
+from impasto.options import Options
+from impasto.progress import OnProgress, ignore
+from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
+
+
+class Decoded:
+    """One capture in one style. Cameras stand about `origin`, as the capture's do."""
+
+    def __init__(
+        self, capture: Capture, text: str, options: Options, on_progress: OnProgress = ignore
+    ) -> None:
+        self.origin, self.device = capture.origin, choose_device(options.device)
+        model = open_model(options.weights, self.device)
+        prompts = model.read_prompt(text).to(self.device)
+        self.network = model.network
+        self.prepared = prepare(capture, self.network.model, options, self.device, on_progress)
+        with torch.no_grad(), mixed_precision(self.device):
+            self.cloud = self.network.restyle([self.prepared.cloud], prompts)
+
+    def decode(self, view: View) -> Tensor:
+        """sRGB [3, H, W], on the CPU."""
+        with torch.no_grad(), mixed_precision(self.device), repeatable(self.device):
+            return self.network.decode(self.cloud, [view.to(self.device)])[0].cpu()
+
+    def frames(self, cameras: Iterable[Camera], *, backdrop: Color = BACKDROP) -> Iterator[Frame]:
+        projector = self.prepared.projector
+        for camera in cameras:
+            projection = projector.stage.surface.project(padded(camera))
+            picture = self.decode(projector.view(projection))
+            yield as_frame(picture, projection, camera, backdrop)
+
+
+def as_frame(picture: Tensor, seen: Projection | Frame, camera: Camera, backdrop: Color) -> Frame:
+    """A decoded picture [3, H, W] over the backdrop, without any padding."""
+    shown = np.s_[: camera.height, : camera.width]
+    coverage, behind = seen.coverage[shown], torch.tensor(backdrop)[:, None, None]
+    colors = behind.lerp(picture[:, *shown], torch.from_numpy(coverage)).permute(1, 2, 0)
+    return Frame(colors.contiguous().numpy(), coverage, seen.depth[shown])

@@ -1,0 +1,31 @@
+"""Gradients from the guide that make good pictures, where the exact ones make faint patterns."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from impasto.perception.guide import Guide
+from impasto.perception.transformer import Damping
+
+_GRAIN = 0.02
+"""Noise that hides faint patterns from the guide, so that only visible ones pay."""
+_DAMPING = Damping(attention=0.38, mlp=0.72)
+_GRADIENT = 17.0
+
+
+def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator) -> Tensor:
+    """[B, 3, S, S] to unit [B, C]. A loss on these sets its gradient's direction, not its size."""
+    pictures = crops + _GRAIN * torch.randn(crops.shape, generator=random, device=crops.device)
+    pictures.register_hook(_equalized)
+    return guide.embed_pictures(pictures, _DAMPING)
+
+
+def clipping(pictures: Tensor) -> Tensor:
+    """How far channels stray towards 0 and 1, where they lose all shading."""
+    return ((pictures - 0.5).abs() - 0.42).clamp_min(0).mean()
+
+
+def _equalized(gradient: Tensor) -> Tensor:
+    """Give every crop's gradient one length, whatever the guide, so that no crop shouts."""
+    length = _GRADIENT / (gradient.shape[-1] * len(gradient))
+    return length * F.normalize(gradient.flatten(1)).view_as(gradient)
