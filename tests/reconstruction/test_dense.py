@@ -6,7 +6,9 @@ from PIL import Image
 import impasto
 from impasto.formats.photos import Photo
 from impasto.reconstruction.checks import cross_check
-from impasto.reconstruction.filling import spread
+from impasto.reconstruction.filling import spread, spread_depth, without_ramps
+from impasto.reconstruction.pairs import witnesses
+from impasto.reconstruction.project import Landmarks
 from impasto.reconstruction.rectify import Rectifier
 from impasto.reconstruction.stereo import estimate_depth
 
@@ -52,6 +54,19 @@ def test_a_hole_in_a_slope_is_filled_with_the_slope():
     known = np.ones_like(slope, bool)
     known[30:50, 40:60] = False
     np.testing.assert_allclose(spread(slope, known), slope, atol=0.04)
+
+
+def test_a_hole_beside_an_edge_is_filled_with_what_lies_behind():
+    depth = np.tile(np.where(np.arange(100) < 40, 1, 2).astype(np.float32), (80, 1))
+    known = np.ones_like(depth, bool)
+    known[:, 40:50] = False
+    assert without_ramps(spread_depth(depth, known), 500)[:, 42:50].min() > 1.9
+
+
+def test_witnesses_come_from_all_around():
+    cameras = [yard.camera(angle) for angle in range(0, 360, 10)]
+    landmarks = Landmarks(np.array([[0, 0, 1.0]]), [np.array([0])] * 36)
+    assert sorted(witnesses(cameras, landmarks, 3)[0]) == [9, 18, 27]
 
 
 def test_a_scene_shows_a_view_that_it_was_not_given_sky_and_all(shots):

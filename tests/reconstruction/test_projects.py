@@ -106,7 +106,7 @@ def test_a_scene_folder_is_a_nerfstudio_project(shots, monkeypatch):
     assert_true_to_the_yard("first")
 
 
-def write_colmap(shots, folder, camera_line="SIMPLE_RADIAL 320 240 {} 160 120 0"):
+def write_colmap(shots, folder, camera_line="SIMPLE_RADIAL 320 240 {} 160 120 0", stem="my photo "):
     """With gaps in the ids, spaces in the names, and no points."""
     folder.mkdir(parents=True)
     (folder / "cameras.txt").write_text(f"# A comment\n7 {camera_line.format(shots[0][0].fx)}\n")
@@ -114,22 +114,22 @@ def write_colmap(shots, folder, camera_line="SIMPLE_RADIAL 320 240 {} 160 120 0"
     for n, (camera, _, _) in enumerate(shots):
         turn = Rotation.from_matrix(camera.rotation).as_quat(scalar_first=True)
         numbers = " ".join(map(str, [*turn, *camera.cam_from_world[:, 3]]))
-        lines.append(f"{3 * n + 2} {numbers} 7 my photo {n}.png\n\n")
+        lines.append(f"{3 * n + 2} {numbers} 7 {stem}{n}.png\n\n")
     (folder / "images.txt").write_text("".join(lines))
     (folder / "points3D.txt").touch()
 
 
 def test_the_largest_colmap_text_model_is_used(shots):
-    yard.save(shots, "project/images", "my photo {}.png")
-    write_colmap(shots[:2], Path("project/sparse/0"))
+    yard.save(shots[1:], "project/images", "my photo {}.png")
+    write_colmap(shots[1:3], Path("project/sparse/0"))
     write_colmap(shots[1:5], Path("project/sparse/1"))
     capture = assert_true_to_the_yard("project")
     assert len(capture.photos) == 4 and "Of 2 COLMAP models" in capture.notes[0]
 
 
 def test_a_dense_binary_colmap_workspace_needs_no_stereo(shots, no_stereo):
-    yard.save(shots, "project/dense/images", "my photo {}.png")
-    write_colmap(shots, Path("text"), "SIMPLE_PINHOLE 320 240 {} 160 120")
+    yard.save(shots, "project/dense/images")
+    write_colmap(shots, Path("text"), "SIMPLE_PINHOLE 320 240 {} 160 120", "")
     maps = Path("project/dense/stereo/depth_maps")
     maps.mkdir(parents=True)
     Path("project/dense/sparse").mkdir()
@@ -137,7 +137,7 @@ def test_a_dense_binary_colmap_workspace_needs_no_stereo(shots, no_stereo):
     subprocess.run([sys.executable, "-c", code], check=True)
     for n, (_, _, depth) in enumerate(shots):
         values = np.nan_to_num(depth, posinf=0).tobytes()
-        (maps / f"my photo {n}.png.geometric.bin").write_bytes(b"320&240&1&" + values)
+        (maps / f"{n}.png.geometric.bin").write_bytes(b"320&240&1&" + values)
     assert_true_to_the_yard("project", 0.005)
 
 

@@ -44,8 +44,10 @@ def demo(
     capture = load(island().points(_POINTS))
     results = []
     for (method, (caption, style)), file in zip(styles.items(), files, strict=True):
-        settings = options | style | {"method": method, "output": file, "overwrite": overwrite}
-        result = stylize(capture, on_progress=on_progress, **settings)
+        style.update(options, method=method)
+        result = stylize(
+            capture, output=file, overwrite=overwrite, on_progress=on_progress, **style
+        )
         results.append((f"{method}: {caption}", result))
     capture.save(original, overwrite=overwrite)
     show.write_preview(sheet, results, chosen)

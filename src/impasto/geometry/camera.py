@@ -82,9 +82,9 @@ class Camera:
         rotation, eye = self.rotation @ turn.T, scale * turn @ self.eye + shift
         return replace(self, cam_from_world=np.column_stack([rotation, -rotation @ eye]))
 
-    def rays(self, pixels: F64) -> F64:
+    def rays(self, pixels: ArrayLike) -> F64:
         """Pixel coordinates [N, 2] to directions [N, 3] in the world, each one unit deep."""
-        level = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        level = (np.asarray(pixels) - (self.cx, self.cy)) / (self.fx, self.fy)
         return np.asarray(level @ self.rotation[:2] + self.rotation[2])
 
     def project(self, positions: F32 | F64) -> tuple[F64, F64]:

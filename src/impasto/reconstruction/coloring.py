@@ -41,7 +41,7 @@ def solve_colors(cloud: Cloud, views: Views, on_progress: OnProgress) -> F32:
                 partial(_gather, surface.points, seen, sky, matrix, error, say, sums), len(seen)
             )
         colors = (colors + sums[:, :3] / np.maximum(sums[:, 3:], 1e-12)).clip(0, 1)
-        colors = _exposed(colors, 1 / np.median(gains, axis=0))
+        colors = _exposed(colors, np.reciprocal(np.median(gains, axis=0)))
     shown = sums[:, 3] > 1e-3 * np.median(sums[:, 3])
     _continue_sky(cloud.points[:3].T, colors, sky & shown, sky & ~shown)
     return colors

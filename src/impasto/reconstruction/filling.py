@@ -14,6 +14,11 @@ def spread(values: F32, known: Mask) -> F32:
     return _pull_push(np.where(known, values, np.float32(0)), known.astype(np.float32))
 
 
+def spread_depth(depth: F32, known: Mask) -> F32:
+    """Through its inverse, in which a plane is flat."""
+    return np.asarray(1 / spread(np.reciprocal(depth.clip(1e-30)), known).clip(1e-30), np.float32)
+
+
 def without_ramps(depth: F32, focal: float) -> F32:
     """Where a membrane runs nearly along the rays, it joins an edge to what lies behind.
 

@@ -15,7 +15,7 @@ from impasto.geometry.camera import Camera
 from impasto.progress import OnProgress, Progress
 from impasto.reconstruction.checks import cross_check
 from impasto.reconstruction.cloud import Cloud, Origin, View, Views, sampled
-from impasto.reconstruction.filling import spread, without_ramps
+from impasto.reconstruction.filling import spread, spread_depth, without_ramps
 from impasto.reconstruction.ground import find_ground
 from impasto.reconstruction.sky import dome_depth, rise
 
@@ -76,7 +76,7 @@ class Fusion:
         known = np.where(solid, frame.depth, rough)
         if not known.any():
             return
-        smooth = 1 / spread(1 / np.maximum(known, 1e-30), known > 0)
+        smooth = spread_depth(known, known > 0)
         smooth = np.where(known > 0, known, without_ramps(smooth, view.camera.fx))
         smooth = np.minimum(smooth, ground)
         others, guess = self._others(n), np.zeros_like(smooth)
@@ -113,8 +113,6 @@ def _widened(view: View, factor: float) -> View:
     camera = view.camera
     y, x = (round(side * (factor - 1) / 2) for side in view.depth.shape)
     size = {"width": camera.width + 2 * x, "height": camera.height + 2 * y}
-    layers = (
-        np.pad(layer, [(y, y), (x, x), (0, 0)][: layer.ndim])
-        for layer in (view.picture, view.depth, view.mask)
-    )
-    return View(replace(camera, cx=camera.cx + x, cy=camera.cy + y, **size), *layers)
+    wider, rim = replace(camera, cx=camera.cx + x, cy=camera.cy + y, **size), ((y, y), (x, x))
+    picture = np.pad(view.picture, (*rim, (0, 0)))
+    return View(wider, picture, np.pad(view.depth, rim), np.pad(view.mask, rim))

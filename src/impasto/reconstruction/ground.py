@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
-from scipy.optimize import differential_evolution
+from scipy.optimize import Bounds, differential_evolution
 
 from impasto.arrays import F32, F64
 from impasto.geometry.camera import Camera, perpendicular
 from impasto.reconstruction.cloud import View, Views
-from impasto.reconstruction.filling import spread
+from impasto.reconstruction.filling import spread_depth
 from impasto.reconstruction.sky import rise
 
 _VIEWS, _PIXELS, _SIDE = 8, 300, 160
@@ -46,7 +46,7 @@ def find_ground(
     low, high = np.percentile((measured - middle) @ up, (0.5, 25))
     found = np.array([0, 0, 0, 1.0])
     if probes:
-        bounds = [(low - 0.1 * size, high), *[(-_STEEPEST, _STEEPEST)] * 2]
+        bounds = Bounds([low - 0.1 * size, -_STEEPEST, -_STEEPEST], [high, _STEEPEST, _STEEPEST])
         best = differential_evolution(mismatch, bounds, maxiter=25, popsize=8, polish=False, rng=0)
         if best.fun < _GAIN * sum(probe.mismatch(found) for probe in probes):
             found = plane(best.x)
@@ -75,7 +75,7 @@ class _Probe:
         unknown = (view.depth == 0) & view.mask & (rise(view.camera, up) < -0.02) & known.any()
         y, x = (rows[:: len(rows) // _PIXELS + 1] for rows in np.nonzero(unknown))
         self.eye, self.rays = view.camera.eye, view.camera.rays(np.column_stack([x, y]) + 0.5)
-        self.smooth = 1 / spread(1 / np.maximum(view.depth, 1e-30), known)[y, x].clip(1e-30)
+        self.smooth = spread_depth(view.depth, known)[y, x]
         self.colors, self.others = view.picture[y, x].astype(np.float32), others
         self.share = unknown.mean()
 

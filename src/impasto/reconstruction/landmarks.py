@@ -9,6 +9,7 @@ from impasto.arrays import F32, F64
 from impasto.formats.photos import Photo
 from impasto.geometry.camera import Camera, unit
 from impasto.progress import OnProgress
+from impasto.reconstruction.cloud import sampled
 from impasto.reconstruction.project import Landmarks
 from impasto.reconstruction.workers import each
 
@@ -19,7 +20,7 @@ _FEATURES = 1200
 def from_depths(photos: Sequence[Photo], depth_of: Callable[[int], F32]) -> Landmarks:
     parts = []
     for n, photo in enumerate(photos):
-        depth = cv2.resize(depth_of(n), (18, 18), interpolation=cv2.INTER_NEAREST_EXACT)
+        depth = sampled(depth_of(n), (18, 18))
         parts.append(photo.camera.resized(18, 18).unproject(depth)[depth > 0])
     return _in_frame(parts, photos)
 

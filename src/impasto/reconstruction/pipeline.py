@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from impasto.errors import InputError, listed
 from impasto.formats import scene
@@ -34,8 +36,8 @@ EFFORTS: dict[Quality, Effort] = {
     "normal": Effort(1024, 1_500_000),
     "best": Effort(2048, 8_000_000),
 }
-_LEAST_MEASURED = 0.05
-"""The share of a photo, sky aside, below which stereo has failed on it."""
+_POOR, _FAILED = 0.05, 0.12
+"""Stereo has failed below these shares of pixels, sky aside: of one photo, and of all."""
 
 
 def build(source: Path, work: Path, quality: Quality, key: str, on_progress: OnProgress) -> None:
@@ -50,7 +52,7 @@ def build(source: Path, work: Path, quality: Quality, key: str, on_progress: OnP
     notes = project.notes + _check_measured(project, dense, source)
     cloud = dense.cloud(partners, effort.points)
     on_progress(Progress("Writing the scene", 0, 1))
-    fields = {RADIUS: cloud.surface().radii, "origin": cloud.origins}
+    fields: dict[str, NDArray[Any]] = {RADIUS: cloud.surface().radii, "origin": cloud.origins}
     scene.write(
         work / "scene",
         Points(cloud.points[:3].T + project.center, cloud.colors, fields=fields),
@@ -104,15 +106,15 @@ def set_up(
 
 
 def _check_measured(project: Project, dense: Dense, source: Path) -> list[str]:
-    poor = []
-    for n, shot in enumerate(project.shots):
-        depth = dense.checked(n)[dense.photos[n].mask()]
+    shares = []
+    for n, photo in enumerate(dense.photos):
+        depth = dense.checked(n)[photo.mask()]
         ground = depth[np.isfinite(depth)]
-        if np.count_nonzero(ground) <= _LEAST_MEASURED * len(ground):
-            poor.append(shot.name)
-    if len(poor) > len(project.shots) / 2:
+        shares.append(np.count_nonzero(ground) / max(len(ground), 1))
+    poor = [s.name for s, share in zip(project.shots, shares, strict=True) if share < _POOR]
+    if np.mean(shares) < _FAILED:
         raise InputError(
-            f"{source}: hardly any depth agrees between its pictures ({listed(poor)}). "
+            f"{source}: hardly any depth agrees between its pictures. "
             "If it came with poses, they do not fit: give the photos alone. "
             "Otherwise take more photos, a small step apart, of something that keeps still."
         )

@@ -40,6 +40,8 @@ def estimate_depth(
     if guesses:
         nearness, steps = map(np.stack, zip(*guesses, strict=True))
         _vote(nearness, steps, depth)
+    # The matcher carries depth from an edge across all that is blank, such as a clipped sky.
+    depth[cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((11, 11))) <= 2] = 0
     return depth
 
 
@@ -47,7 +49,7 @@ def _grey(photo: Photo, shrink: int) -> tuple[U8, Camera]:
     """With local contrast evened out, so that exposure and shadow do not matter."""
     size = max(photo.camera.width // shrink, 2), max(photo.camera.height // shrink, 2)
     grey = cv2.cvtColor(photo.read(), cv2.COLOR_RGB2GRAY).astype(np.float32)
-    grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+    grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.float32)
     detail = grey - cv2.blur(grey, (15, 15))
     spread = np.sqrt(cv2.blur(detail * detail, (15, 15)).clip(0) + 25)
     evened = np.asarray((128 + 30 * detail / spread).clip(0, 255), np.uint8)
@@ -76,7 +78,7 @@ def _match(
         speckleRange=1,
         mode=cv2.STEREO_SGBM_MODE_SGBM_3WAY,
     )
-    sixteenths = matcher.compute(left, right)[:, count:]
+    sixteenths = np.asarray(matcher.compute(left, right), np.int16)[:, count:]
     partner = np.arange(count, left.shape[1], dtype=np.int16) - (sixteenths >> 4).clip(0)
     found = (sixteenths > 0) & (sixteenths < 16 * (count - 1))
     found &= np.take_along_axis(inside, partner, axis=1)

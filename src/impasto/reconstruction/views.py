@@ -13,6 +13,7 @@ from impasto.formats.photos import Photo
 from impasto.formats.pictures import as_srgb, opened
 from impasto.geometry.camera import Camera
 from impasto.outputs import atomic
+from impasto.reconstruction.cloud import sampled
 from impasto.reconstruction.project import Lens, Shot
 
 
@@ -23,13 +24,13 @@ def prepare(shot: Shot, stem: Path, side: int) -> tuple[Photo, F32 | None]:
     picture = np.asarray(_read(shot, (stored.width, stored.height)))
     depth = None
     if shot.depth:
-        size = stored.width, stored.height
         depth = np.nan_to_num(shot.depth(), posinf=0).clip(0).astype(np.float32)
-        depth = cv2.resize(depth, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        depth = sampled(depth, (stored.width, stored.height))
     if shot.lens.fisheye or any(shot.lens.coefficients):
         x, y = _sources(stored, shot.lens, camera)
         picture = cv2.remap(picture, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-        depth = None if depth is None else cv2.remap(depth, x, y, cv2.INTER_NEAREST)
+        if depth is not None:
+            depth = np.asarray(cv2.remap(depth, x, y, cv2.INTER_NEAREST), np.float32)
     return Photo(save(Image.fromarray(picture), stem), camera), depth
 
 

@@ -56,7 +56,7 @@ class Trail(Layout):
     ) -> tuple[Camera, float]:
         """A window on the target, in one of the photos that have it in frame."""
         showing = [camera for camera in self.cameras if camera.frames(target)] or self.cameras
-        camera = showing[rng.integers(len(showing))]
+        camera = showing[int(rng.integers(len(showing)))]
         focal = self.camera(0, (512, 512)).fx * self.pixel / pixel
         size = np.array([camera.width, camera.height]) * focal / camera.fx
         whole = camera.resized(*size.round().astype(int).clip(1).tolist())

@@ -72,7 +72,7 @@ def _facing(positions: F32, frame: F32, cell: float) -> F32:
     """[N, 3], each axis's share. It is smoothed, so that rough surface keeps to one axis."""
     nodes = positions[neighbors.thin(positions, cell)]
     if len(nodes) <= _NEIGHBORS:
-        return np.tile(np.float32([0, 0, 1]), (len(positions), 1))
+        return np.tile(np.array([0, 0, 1], np.float32), (len(positions), 1))
     tree = KDTree(nodes)
     along = np.abs(neighbors.normals(nodes, _NEIGHBORS)[0] @ frame.T)
     along = along[tree.query(nodes, _NEIGHBORS, workers=-1)[1]].mean(axis=1) * _FAVOR

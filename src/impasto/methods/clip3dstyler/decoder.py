@@ -69,7 +69,7 @@ class Decoder(nn.Module):
         x = self.head(x)
         if self.palette is not None:
             x = self.palette(marks + x, own.pop())
-        return x.float().sigmoid()
+        return torch.sigmoid(x.float())
 
 
 class Palette(nn.Module):
@@ -93,8 +93,8 @@ class Palette(nn.Module):
         x = marks.flatten(2).mT
         bent = (x @ hidden.unflatten(1, (MARKS, -1))).tanh()
         logits = straight.unflatten(1, (MARKS, 3)).mT @ x.mT
-        result: Tensor = logits + bend.unflatten(1, (-1, 3)).mT @ bent.mT
-        return result.unflatten(2, marks.shape[2:])
+        logits = logits + bend.unflatten(1, (-1, 3)).mT @ bent.mT
+        return torch.unflatten(logits, 2, marks.shape[2:])
 
 
 def _modulated(x: Tensor, settings: Tensor) -> Tensor:
@@ -102,7 +102,7 @@ def _modulated(x: Tensor, settings: Tensor) -> Tensor:
     gain, shift = (part.repeat(1, x.shape[3])[:, None] for part in settings.chunk(2, dim=1))
     rows = x.permute(0, 2, 3, 1).flatten(2)
     rows = torch.addcmul(shift.to(x.dtype), rows, (1 + gain).to(x.dtype))
-    return rows.unflatten(2, (x.shape[3], -1)).permute(0, 3, 1, 2)
+    return torch.unflatten(rows, 2, (x.shape[3], -1)).permute(0, 3, 1, 2)
 
 
 def _conv(before: int, after: int) -> nn.Conv2d:

@@ -95,4 +95,4 @@ def _as_pictures(maps: list[Tensor], height: int, width: int) -> Tensor:
     kind = maps[0].device.type
     dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
     stacked = torch.stack([pixels.to(dtype) for pixels in maps])
-    return stacked.unflatten(1, (height, width)).permute(0, 3, 1, 2)
+    return torch.unflatten(stacked, 1, (height, width)).permute(0, 3, 1, 2)

@@ -39,7 +39,7 @@ class Patterns(nn.Module):
         """The styles' shares [B, S] to tiles [B, CHANNELS, side, side]."""
         used = mixtures.any(dim=0).nonzero()[:, 0]
         shares = F.normalize(mixtures[:, used])
-        tiles = None
+        tiles: Tensor | None = None
         levels = zip(self.levels, _LUMINANCE_GAINS, _CHROMA_GAINS, strict=True)
         for level, luminance, chroma in reversed(list(levels)):
             gains = level.new_tensor([luminance, chroma, chroma, luminance])[:, None, None]
@@ -57,11 +57,8 @@ def read_pattern(tile: Tensor, charts: Charts) -> Tensor:
     turns = places @ (places.new_tensor([[cos, sin], [-sin, cos]]) / (_TEXEL * side))
     wrapped = F.pad(tile[None], (0, 1, 0, 1), mode="circular")
     values = F.grid_sample(wrapped, (turns - turns.floor())[None] * 2 - 1, align_corners=True)[0]
-    return (
-        torch.stack([v * w for v, w in zip(values.unbind(2), charts.weights.T, strict=True)])
-        .sum(0)
-        .T
-    )
+    parts = [v * w for v, w in zip(values.unbind(2), charts.weights.T, strict=True)]
+    return torch.stack(parts).sum(dim=0).T
 
 
 def _doubled(tiles: Tensor) -> Tensor:

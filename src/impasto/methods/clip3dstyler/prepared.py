@@ -55,8 +55,8 @@ def prepare(
     device: torch.device,
     on_progress: OnProgress,
 ) -> Prepared:
-    key = (model.encoder, model.nearest, model.summary, device, options.seed, options.quality)
-    key = (*key, options.up, options.subject, options.stroke_size)
+    views = options.seed, options.quality, options.up, options.subject, options.stroke_size
+    key = model.encoder, model.nearest, model.summary, device, views
     if capture not in _LATEST or _LATEST[capture][0] != key:
         _LATEST[capture] = key, Prepared(capture, model, options, device, on_progress)
     return _LATEST[capture][1]

@@ -37,4 +37,4 @@ def embed_prompts(guide: Guide, prompts: Sequence[str], count: int) -> Tensor:
     for text in texts:
         guide.check_prompt(text)
     parts = [guide.embed_texts(texts[start : start + 256]) for start in range(0, len(texts), 256)]
-    return torch.cat(parts).unflatten(0, (len(prompts), count)).cpu()
+    return torch.cat(parts).view(len(prompts), count, -1).cpu()

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -55,7 +56,9 @@ class Model:
             tensors = {name: torch.tensor(array).float() for name, array in arrays.items()}
             styles = tuple(map(tuple, config["styles"]))
             known = Repertoire(styles, tensors.pop("texts"), tensors.pop("keys"), config["reach"])
-            sizes = {k: tuple(v) if isinstance(v, list) else v for k, v in config["model"].items()}
+            sizes: dict[str, Any] = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in config["model"].items()
+            }
             with torch.random.fork_rng([]):
                 network = Network(
                     Architecture(**sizes), len(styles), config["channels"], known.texts.shape[2]

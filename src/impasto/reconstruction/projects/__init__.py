@@ -1,7 +1,7 @@
 """Folders that already have poses, one module a layout."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from impasto.errors import InputError, listed
@@ -12,8 +12,7 @@ from impasto.reconstruction.projects import colmap, free_view, rgbd, transforms
 
 def read_project(folder: Path, work: Path) -> Project | None:
     """None for a plain folder of photos."""
-    readers: list[Callable[[Path], Project | None]] = [transforms.read, free_view.read, rgbd.read]
-    for read in [*readers, lambda folder: colmap.read(folder, work)]:
+    for read in transforms.read, free_view.read, rgbd.read, partial(colmap.read, work=work):
         try:
             project = read(folder)
         except InputError:

@@ -37,7 +37,7 @@ def _looks(count: int, descriptors_of: Callable[[int], F32]) -> F32:
 
     def members(descriptors: F32, words: F32) -> F32:
         nearest = (descriptors @ words.T - (words**2).sum(axis=1) / 2).argmax(axis=1)
-        return np.eye(_WORDS, dtype=np.float32)[nearest].T
+        return np.asarray(np.eye(_WORDS, dtype=np.float32)[nearest].T)
 
     words = some[:: len(some) // _WORDS][:_WORDS]
     for _ in range(6):

@@ -42,10 +42,21 @@ def solve(job: dict[str, Any]) -> None:
 
 def read(job: dict[str, Any]) -> None:
     try:
-        models = [pycolmap.Reconstruction(folder) for folder in job["folders"]]
+        models = [_read_model(Path(folder)) for folder in job["folders"]]
     except (ValueError, IndexError, RuntimeError, MemoryError):
         models = []
     _save(job["result"], models, {})
+
+
+def _read_model(folder: Path) -> Any:
+    model = pycolmap.Reconstruction(folder)
+    if not (folder / "images.bin").exists():
+        # COLMAP writes a name with spaces whole, and reads back only its first word.
+        lines = (folder / "images.txt").read_text(encoding="utf-8").splitlines()
+        for line in [line for line in lines if not line.startswith("#")][::2]:
+            if len(words := line.split(maxsplit=9)) == 10:
+                model.image(int(words[0])).name = words[9].strip()
+    return model
 
 
 def _report(stage: str, done: int, total: int) -> None:
@@ -69,7 +80,9 @@ def _extract(database: Path, folder: Path, pictures: Pictures, threads: int) -> 
             mode = pycolmap.CameraMode.SINGLE
             pycolmap.extract_features(database, folder, names, mode, reader, options)
             with pycolmap.Database.open(database) as tables:
-                reader.existing_camera_id = tables.read_image_with_name(names[0]).camera_id
+                image = tables.read_image_with_name(names[0])
+                assert image is not None
+                reader.existing_camera_id = image.camera_id
             done += len(names)
 
 
@@ -80,6 +93,7 @@ def _match(database: Path, pictures: Pictures, threads: int) -> None:
 
         def descriptors_of(n: int) -> F32:
             image = tables.read_image_with_name(files[n])
+            assert image is not None
             rows = tables.read_descriptors(image.image_id).data
             return np.asarray(rows, np.float32).reshape(-1, 128)
 

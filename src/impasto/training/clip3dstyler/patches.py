@@ -17,8 +17,8 @@ def draw_patches(pictures: Tensor, patches: Patches, side: int, rng: np.random.G
     Each corner of a crop moves inwards by up to `distortion` of half its side, so that a patch
     shows nothing but the picture.
     """
-    shape = len(pictures), patches.count
-    halves = rng.uniform(*patches.sizes, (*shape, 1, 1)).clip(max=pictures.shape[-1])
+    shape, (least, most) = (len(pictures), patches.count), patches.sizes
+    halves = rng.uniform(least, most, (*shape, 1, 1)).clip(max=pictures.shape[-1])
     halves /= pictures.shape[-1]
     centers = rng.uniform(-1, 1, (*shape, 1, 2)) * (1 - halves)
     corners = centers + halves * _CORNERS * (1 - rng.uniform(0, patches.distortion, (*shape, 4, 2)))
@@ -28,7 +28,7 @@ def draw_patches(pictures: Tensor, patches: Patches, side: int, rng: np.random.G
     mapped = torch.stack([x, y, torch.ones_like(x)], dim=2).flatten(0, 1) @ matrices.mT
     grid = mapped[..., :2] / mapped[..., 2:]
     drawn = F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
-    return drawn.transpose(1, 2).flatten(0, 1).unflatten(2, (side, side))
+    return drawn.transpose(1, 2).reshape(-1, 3, side, side)
 
 
 def homographies(corners: F64) -> F64:
