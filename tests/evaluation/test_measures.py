@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import shapes
+import torch
 
 import impasto
 from impasto.evaluation import consistency, style
 from impasto.evaluation.views import CropPairs
 from impasto.geometry.camera import Camera
 from impasto.options import Viewing
+from impasto.perception.content import fading, luminance_correlation
 from impasto.rendering.surface import Frame
 
 
@@ -63,3 +65,12 @@ def test_captures_of_different_places_are_refused():
     points = shapes.sphere(500)
     with pytest.raises(impasto.InputError, match="not in the same place"):
         impasto.evaluate(points, replace(points, positions=points.positions + 9), text="moss")
+
+
+def test_fading_sees_the_lost_contrast_that_correlation_misses():
+    original = torch.rand(1, 1, 16, 16, generator=torch.Generator().manual_seed(0))
+    original = torch.nn.functional.interpolate(original, scale_factor=4).repeat(2, 3, 1, 1)
+    pictures = torch.stack([original[0], 0.5 + 0.01 * original[1]])
+    assert luminance_correlation(pictures, original) > 0.99
+    whole, faint = fading(pictures, original, shrink=4, each=True)
+    assert whole == 0 and faint > 0.25

@@ -7,12 +7,25 @@ from torch import Tensor
 from impasto.geometry.points import LUMA
 
 _WINDOW = 7
+_CONTRAST, _ENOUGH_CONTRAST = 0.85, 0.07
+"""The share of the original's local contrast that a style keeps, and a spread that will do."""
 
 
 def luminance_correlation(pictures: Tensor, originals: Tensor) -> Tensor:
     """The content measure, from -1 to 1, of two batches [B, 3, H, W]."""
     correlations, spreads = window_correlations(pictures, originals, shrink=4)
     return (correlations * spreads).sum() / spreads.sum()
+
+
+def fading(pictures: Tensor, originals: Tensor, *, shrink: int, each: bool = False) -> Tensor:
+    """A loss on lost shading, of the whole batch or of `each` picture [B].
+
+    Correlation is blind to contrast, and a subject of one brightness has no shape to read.
+    """
+    correlations, spreads = window_correlations(pictures, originals, shrink=shrink)
+    kept = correlations * window_correlations(originals, pictures, shrink=shrink)[1]
+    needed, axes = (_CONTRAST * spreads).clamp_max(_ENOUGH_CONTRAST), (1, 2) if each else None
+    return 0.3 * (1 - (kept * spreads).sum(axes) / (needed * spreads).sum(axes)).relu().square()
 
 
 def window_correlations(

@@ -7,10 +7,7 @@ from torch import Tensor
 
 from impasto.methods.paint.crops import Batch
 from impasto.methods.paint.recipe import Recipe
-from impasto.perception.content import window_correlations
-
-_CONTRAST, _ENOUGH_CONTRAST = 0.85, 0.07
-"""The share of the original's local contrast that a style keeps, and a spread that will do."""
+from impasto.perception.content import fading, window_correlations
 
 
 class ContentLoss:
@@ -31,11 +28,8 @@ class ContentLoss:
         loss = ((self.target - correlations) * spreads).mean() / self.spread
         shortfall = (3 * loss.detach()).clamp(-0.15, 0.15) * self.haste
         self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
-        # Correlation is blind to contrast, and a subject of one brightness has no shape to read.
-        kept = correlations * window_correlations(batch.original, batch.painted, shrink=shrink)[1]
-        needed = (_CONTRAST * spreads).clamp_max(_ENOUGH_CONTRAST)
-        faded = (1 - (kept * spreads).sum() / (needed * spreads).sum()).clamp_min(0)
-        return self.weight * loss + 0.3 * faded.square() * (spreads.mean() / self.spread).detach()
+        faded = fading(batch.painted, batch.original, shrink=shrink)
+        return self.weight * loss + faded * (spreads.mean() / self.spread).detach()
 
 
 def shimmer(batch: Batch) -> Tensor:

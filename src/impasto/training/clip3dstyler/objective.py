@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from impasto.perception.content import window_correlations
+from impasto.perception.content import fading, window_correlations
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import Guide
 from impasto.perception.steering import clipping, embed_steered
@@ -135,7 +135,8 @@ class Objective(nn.Module):
         spreads = spreads / batch.contrasts[:, None, None]
         shortfalls = ((self.recipe.losses.content - correlations) * spreads).mean(dim=(1, 2))
         rows = torch.tensor(styles, device=shortfalls.device)
-        loss = (self.content_weights[rows] * shortfalls).mean()
+        faded = fading(batch.pictures, batch.originals, shrink=4, each=True)
+        loss = (self.content_weights[rows] * shortfalls + faded * spreads.mean(dim=(1, 2))).mean()
         pushes = (0.5 * shortfalls.detach()).clamp(-0.1, 0.1)
         pushes = self.team.total(torch.zeros_like(self.content_weights).index_add_(0, rows, pushes))
         self.content_weights.mul_(pushes.exp()).clamp_(0.01, 5)
