@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from impasto.api.batches import batch as batch
     from impasto.api.demo import demo as demo
     from impasto.api.describe import info as info
     from impasto.api.inputs import load as load
@@ -39,6 +40,7 @@ _HOMES = {
     "Restyled": "capture",
     "Restyling": "restyling.restyling",
     "apply": "api.restyle",
+    "batch": "api.batches",
     "demo": "api.demo",
     "evaluate": "api.measure",
     "info": "api.describe",

@@ -1,6 +1,7 @@
 """A 3D capture: its file, a bounded sample of it, and the ways to look at it."""
 
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -9,15 +10,18 @@ from pathlib import Path
 import numpy as np
 
 from impasto import formats
-from impasto.arrays import F32, F64
+from impasto.arrays import F32, F64, Mask
 from impasto.errors import InputError
+from impasto.formats.meshes.poisson import write_glb
 from impasto.formats.photos import Photo
-from impasto.formats.scene import Scene
+from impasto.formats.scene import ORIGIN, Origin, Scene
 from impasto.geometry.camera import Camera
 from impasto.geometry.points import RADIUS, Points
 from impasto.options import Viewing
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, Progress, ignore
+from impasto.rendering.clearing import estimate_splat_orbit
+from impasto.rendering.gaussians import GaussianSurface
 from impasto.rendering.layout import Layout
 from impasto.rendering.orbit import estimate_orbit
 from impasto.rendering.points import PointSurface
@@ -29,6 +33,14 @@ from impasto.restyling.restyling import Restyling
 
 SAMPLE_SIZE = 2_000_000
 """Fits and pictures use at most this many points. Files of any size are streamed."""
+
+
+def check_destination(path: Path, source: Path | None, *, scene: bool, recenter: bool) -> None:
+    if scene and path.suffix.lower() == ".glb":
+        return
+    formats.check_target(path, source)
+    if recenter and path.suffix.lower() in (".las", ".laz", ".glb", ".gltf"):
+        raise InputError(f"--recenter: {path.name} has an origin of its own. Write a .ply file.")
 
 
 class Capture:
@@ -90,6 +102,8 @@ class Capture:
 
     def coarse_surface(self, cell: float) -> Surface:
         """With about one sample in each cube of side `cell`."""
+        if self.sample.gaussians is not None:  # None can be left out, since each is see-through.
+            return GaussianSurface.from_gaussians(self.positions, self.sample.gaussians)
         return PointSurface.from_positions(self.positions, cell=cell, radii=self._radii)
 
     def layout(self, viewing: Viewing) -> Layout:
@@ -111,24 +125,55 @@ class Capture:
         self,
         path: str | PathLike[str],
         *,
+        recenter: bool = False,
         overwrite: bool = False,
         on_progress: OnProgress = ignore,
     ) -> list[str]:
-        """Write a PLY, LAS or LAZ file. Returns notes on anything that had to change in form."""
-        path = Path(path)
-        formats.check_target(path)
+        """Write its own format, PLY, LAS or LAZ; or a scene as a GLB mesh.
+
+        Returns notes on what had to change in form, and on how far `recenter` has moved it.
+        """
+        path, source, done = Path(path), copy(self.source), 0
+        check_destination(path, source.path, scene=bool(self.scene), recenter=recenter)
         check_outputs([path], inputs=self.files, overwrite=overwrite)
-        done = 0
+        shift = 0 - self.origin.round() * recenter
+        words = " ".join(f"{part:.0f}" for part in shift)
+        notes = [f"{path.name} is shifted by {words}. Subtract that to put it back."] * recenter
+        if self.scene and path.suffix.lower() == ".glb":
+            on_progress(Progress("Meshing", 0, 1))
+            whole = self.points()
+            points = Points(whole.positions - self.origin, whole.colors)[
+                whole.fields[ORIGIN] != Origin.SKY
+            ]
+            place, z_up = self.origin + shift, bool(self.scene.up[2] > 0.9)
+            return write_glb(path, points, self.photos, place, z_up=z_up) + notes
+        if recenter and (crs := source.summary.crs):
+            source.summary = replace(source.summary, crs=f"{crs}, shifted by {words}")
 
         def edit(chunk: Points) -> Points:
             nonlocal done
-            on_progress(Progress("Writing", done, self.source.summary.count))
-            done += len(chunk)
-            return self._edit(chunk)
+            on_progress(Progress("Writing", done, max(source.summary.count, done + len(chunk))))
+            done, chunk = done + len(chunk), self._edit(chunk)
+            return replace(chunk, positions=chunk.positions + shift) if recenter else chunk
 
-        return self.source.write(path, edit, moves=self._moves)
+        return source.write(path, edit, moves=self._moves or recenter) + notes
+
+    def part(self, keep: Callable[[F64], Mask]) -> "Capture":
+        """The points that `keep` picks by their positions about the origin, read afresh."""
+        count, sample = self.source.summary.finite_count, self.sample
+        chunks = [sample] if len(sample) == count else map(self._edit, self.source.chunks())
+        share = SAMPLE_SIZE / max(keep(sample.positions - self.origin).mean() * count, 1)
+        parts, rng = [], np.random.default_rng(0)
+        for chunk in chunks:
+            rows = keep(chunk.positions - self.origin) & (rng.random(len(chunk)) < share)
+            parts.append(replace(self._colored(chunk), normals=None, fields={})[rows])
+        part = Capture(formats.from_points(Points.concatenate(parts), sample_size=SAMPLE_SIZE))
+        part.origin = self.origin
+        return part
 
     def _estimate_layout(self, viewing: Viewing) -> Layout:
+        if (shapes := self.sample.gaussians) is not None:
+            return estimate_splat_orbit(self.positions, self.colors, shapes, viewing)
         if not self.scene:
             return estimate_orbit(self.positions, self.colors, viewing)
         if viewing.subject:

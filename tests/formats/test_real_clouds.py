@@ -3,7 +3,7 @@ from dataclasses import replace
 import laspy
 import numpy as np
 import pytest
-from formats.cloud_files import invert, refusal, same, scan, written
+from formats.cloud_files import invert, same, scan, written
 
 
 def files(data, *patterns):
@@ -64,8 +64,3 @@ def test_conversion_keeps_coordinates_and_colours(data, tmp_path, name, suffix):
     result = scan(tmp_path / f"a{suffix}").sample
     np.testing.assert_allclose(result.positions, source.sample.positions, rtol=0, atol=1e-9)
     np.testing.assert_allclose(result.colors, source.sample.colors, atol=1e-7)
-
-
-def test_splats_are_refused(data):
-    for path in files(data, "splats/*.ply"):
-        assert "Gaussian splats" in refusal(path)

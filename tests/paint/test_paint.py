@@ -142,3 +142,21 @@ def test_plain_captures_take_a_style(steps, tiny_guide, points):
     for style in {"text": "moss", "guide": tiny_guide}, {"image": STRIPES}:
         colors = impasto.stylize(points, **style).points().colors
         assert np.isfinite(colors).all() and np.ptp(colors.mean(axis=0)) > 0.005
+
+
+def test_fine_strokes_are_fitted_in_tiles_that_join(steps, monkeypatch):
+    steps(6)
+    monkeypatch.setattr("impasto.capture.SAMPLE_SIZE", 60_000)
+    xy = np.random.default_rng(0).uniform(0, (8, 1), (150_000, 2))
+    grey = np.repeat(0.5 + 0.1 * np.sin(9 * xy[:, 1:]), 3, axis=1)
+    site = impasto.load(np.c_[xy, 0.02 * np.sin(xy[:, 0])], grey)
+    stages, size = set(), 0.3 * site.layout(Viewing()).stroke_size
+    result = impasto.stylize(
+        site, image=STRIPES, stroke_size=size, on_progress=lambda p: stages.add(p.stage)
+    )
+    assert "Painting tiles" in stages
+    x, y = np.meshgrid(np.linspace(0.1, 7.9, 2000), np.linspace(0.2, 0.8, 60))
+    spots = np.stack([x, y, 0.02 * np.sin(x)], axis=2).reshape(-1, 3) - result.restyling.origin
+    field = result.restyling.field(spots.astype(np.float32)).reshape(60, 2000, 3)
+    changes = abs(np.diff(field, axis=1)).mean(axis=(0, 2))
+    assert np.median(changes) > 1e-4 and changes.max() < 3 * np.median(changes)

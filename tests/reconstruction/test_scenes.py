@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 import yard
 from PIL import Image
+from scipy.spatial import KDTree
 
 import impasto
+from impasto import formats
 from impasto.cli import main
 from impasto.methods.paint import recipe
 from impasto.methods.stage import choose_stage
@@ -153,3 +155,15 @@ def test_a_missing_extra_names_the_install_line(shots, monkeypatch):
     monkeypatch.setattr("impasto.extras.find_spec", lambda name: None)
     with pytest.raises(impasto.InputError, match=r'pip install "\.\[photos\]"'):
         impasto.reconstruct(yard.save(shots, "photos"), "scene")
+
+
+def test_a_scene_becomes_a_textured_mesh(scene, monkeypatch):
+    monkeypatch.setattr("impasto.formats.meshes.poisson._POINTS", 6000)
+    monkeypatch.setattr("impasto.formats.meshes.poisson._TEXELS", 100_000)
+    capture = impasto.load(scene)
+    capture.save("yard.glb")
+    mesh = formats.scan(Path("yard.glb"), sample_size=5000).sample
+    upright = mesh.positions[:, [0, 2, 1]] * (1, -1, 1)
+    assert np.median(yard.distance(upright)) < 0.05
+    nearest = KDTree(capture.sample.positions).query(upright)[1]
+    assert np.median(abs(mesh.colors - capture.colors[nearest])) < 0.04

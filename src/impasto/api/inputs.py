@@ -68,8 +68,11 @@ def files_of(*inputs: object) -> list[Path]:
     return files
 
 
-def default_output(path: Path) -> Path:
+def default_output(path: Path, *, recenter: bool = False) -> Path:
     """Beside the input. Photos with GPS give LAZ, which can hold their place on the map."""
+    if recenter:
+        usual = default_output(path)
+        return usual.with_suffix(".ply") if usual.suffix.lower() in (".las", ".laz") else usual
     if scene.is_scene(path):
         suffix = scene.read(path).cloud.suffix
     elif needs_reconstruction(path):

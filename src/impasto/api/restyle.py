@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from impasto import formats
 from impasto.api import show
 from impasto.api.inputs import CaptureInput, PathInput, PictureInput, files_of, load, load_style
-from impasto.capture import Capture, Restyled
+from impasto.api.scenes import needs_reconstruction
+from impasto.capture import Capture, Restyled, check_destination
 from impasto.errors import InputError
 from impasto.formats import pictures
 from impasto.methods import Method
@@ -30,6 +30,7 @@ def stylize(
     preview: PathInput | None = None,
     video: PathInput | None = None,
     save_restyling: PathInput | None = None,
+    recenter: bool = False,
     overwrite: bool = False,
     start: Restyling | None = None,
     on_progress: OnProgress = ignore,
@@ -41,8 +42,8 @@ def stylize(
     can also be saved later. `start` is an earlier restyling of this capture to carry on from.
     """
     chosen = Options(**options)
-    outputs = _Outputs.from_names(output, preview, video, save_restyling)
-    outputs.check(files_of(capture, image, cloud, chosen.weights), overwrite)
+    outputs = _Outputs.from_names(recenter, output, preview, video, save_restyling)
+    outputs.check(capture, files_of(image, cloud, chosen.weights), overwrite)
     style = load_style(text, image, cloud)
     name = chosen.method or style.method
     style.check_for(name, chosen.change)
@@ -63,6 +64,7 @@ def apply(
     output: PathInput | None = None,
     preview: PathInput | None = None,
     video: PathInput | None = None,
+    recenter: bool = False,
     up: Axis | None = None,
     subject: Subject | None = None,
     overwrite: bool = False,
@@ -71,8 +73,8 @@ def apply(
     """Put a fitted restyling on the same capture, or on any other scan in the same coordinates."""
     check_strength(strength)
     viewing = Viewing(up=up, subject=subject)
-    outputs = _Outputs.from_names(output, preview, video, None)
-    outputs.check(files_of(restyling, capture), overwrite)
+    outputs = _Outputs.from_names(recenter, output, preview, video, None)
+    outputs.check(capture, files_of(restyling), overwrite)
     if not isinstance(restyling, Restyling):
         restyling = Restyling.load(restyling)
     capture = load(capture, on_progress=on_progress)
@@ -95,19 +97,23 @@ def _check_overlap(restyling: Restyling, capture: Capture) -> None:
 
 @dataclass(frozen=True)
 class _Outputs:
+    recenter: bool
     capture: Path | None
     preview: Path | None
     video: Path | None
     restyling: Path | None
 
     @classmethod
-    def from_names(cls, *names: PathInput | None) -> "_Outputs":
-        return cls(*(None if name is None else Path(name) for name in names))
+    def from_names(cls, recenter: bool, *names: PathInput | None) -> "_Outputs":
+        return cls(recenter, *(None if name is None else Path(name) for name in names))
 
-    def check(self, inputs: list[Path], overwrite: bool) -> None:
-        check_outputs(filter(None, vars(self).values()), inputs=inputs, overwrite=overwrite)
+    def check(self, capture: CaptureInput, others: list[Path], overwrite: bool) -> None:
+        own, paths = files_of(capture), (self.capture, self.preview, self.video, self.restyling)
+        check_outputs(filter(None, paths), inputs=own + others, overwrite=overwrite)
         if self.capture:
-            formats.check_target(self.capture)
+            source = own[0] if own else None
+            photos = len(own) > 1 or bool(source and needs_reconstruction(source))
+            check_destination(self.capture, source, scene=photos, recenter=self.recenter)
         if self.preview:
             show.check_suffix(self.preview, pictures.SUFFIXES)
         if self.video:
@@ -119,7 +125,9 @@ class _Outputs:
         if self.restyling:
             result.restyling.save(self.restyling, overwrite=True)
         if self.capture:
-            result.notes += result.save(self.capture, overwrite=True, on_progress=on_progress)
+            result.notes += result.save(
+                self.capture, recenter=self.recenter, overwrite=True, on_progress=on_progress
+            )
         if self.preview:
             show.write_preview(self.preview, [(caption, result)], viewing)
         if self.video:

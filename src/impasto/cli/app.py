@@ -10,6 +10,23 @@ from cyclopts import App, Parameter
 
 import impasto
 from impasto.cli import console
+from impasto.cli.batch import batch
+from impasto.cli.shared import (
+    FLATTENED,
+    OPTIONS,
+    OUTPUT,
+    VIEWING,
+    Device,
+    Image,
+    Json,
+    Output,
+    Overwrite,
+    Preview,
+    Recenter,
+    Text,
+    Video,
+    Weights,
+)
 from impasto.cli.train import train
 from impasto.errors import InputError
 from impasto.options import DEFAULT_GUIDE, Options, Quality, Viewing
@@ -21,30 +38,6 @@ app = App(
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
 )
-
-_OUTPUT = Parameter(name=["--output", "-o"])
-Output = Annotated[
-    Path | None,
-    _OUTPUT,
-    Parameter(
-        help="The file to write: .ply, .las or .laz. By default NAME-styled, beside the input."
-    ),
-]
-Text = Annotated[str | None, Parameter(help='The style in words, such as "a watercolor painting".')]
-Image = Annotated[Path | None, Parameter(help="The style as a picture.")]
-Preview = Annotated[Path | None, Parameter(help="Also write a before and after sheet (.png).")]
-Video = Annotated[Path | None, Parameter(help="Also write a tour (.mp4).")]
-Device = Annotated[
-    str | None, Parameter(help="cpu, cuda or cuda:N. By default CUDA where present.")
-]
-Weights = Annotated[
-    Path | None, Parameter(help="A model from the train command. By default the shipped one.")
-]
-Overwrite = Annotated[bool, Parameter(help="Replace outputs that exist.")]
-Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
-# --up takes values such as -y, which would otherwise be read as flags.
-_FLATTENED = Parameter(name="*", allow_leading_hyphen=True)
-_OPTIONS, _VIEWING = Options(), Viewing()
 
 
 @app.command
@@ -59,20 +52,21 @@ def stylize(
     preview: Preview = None,
     video: Video = None,
     save_restyling: Path | None = None,
-    options: Annotated[Options, _FLATTENED] = _OPTIONS,
+    recenter: Recenter = False,
+    options: Annotated[Options, FLATTENED] = OPTIONS,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
     """Restyle a capture, and write the same kind of file.
 
     Args:
-        input: A point cloud (.ply, .las, .laz), a scene, a folder of photos or a video.
+        input: A cloud, splats, a mesh, a scene, a folder of photos or a video.
         cloud: The style as another scan.
         save_restyling: Also save the fitted style, for the apply command.
     """
     started = time.monotonic()
     files: dict[str, Any] = {
-        "output": output or _beside(input),
+        "output": output or _beside(input, recenter),
         "preview": preview,
         "video": video,
         "save_restyling": save_restyling,
@@ -83,6 +77,7 @@ def stylize(
             text=text,
             image=image,
             cloud=cloud,
+            recenter=recenter,
             overwrite=overwrite,
             on_progress=report,
             **files | vars(options),
@@ -98,9 +93,10 @@ def apply(
     *,
     output: Output = None,
     strength: float = 1.0,
+    recenter: Recenter = False,
     preview: Preview = None,
     video: Video = None,
-    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    viewing: Annotated[Viewing, FLATTENED] = VIEWING,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -112,12 +108,17 @@ def apply(
         strength: From 0 (the original) to 1 (the full style).
     """
     started = time.monotonic()
-    files: dict[str, Any] = {"output": output or _beside(input), "preview": preview, "video": video}
+    files: dict[str, Any] = {
+        "output": output or _beside(input, recenter),
+        "preview": preview,
+        "video": video,
+    }
     with console.progress() as report:
         result = impasto.apply(
             restyling,
             input,
             strength=strength,
+            recenter=recenter,
             overwrite=overwrite,
             on_progress=report,
             **files | vars(viewing),
@@ -130,7 +131,7 @@ def reconstruct(
     input: Path,
     /,
     *,
-    output: Annotated[Path, _OUTPUT],
+    output: Annotated[Path, OUTPUT],
     quality: Quality = "normal",
     overwrite: Overwrite = False,
     json: Json = False,
@@ -155,20 +156,20 @@ def render(
     input: Path,
     /,
     *,
-    output: Annotated[str, _OUTPUT],
+    output: Annotated[str, OUTPUT],
     text: str | None = None,
     weights: Weights = None,
     cameras: Path | None = None,
     frames: int | None = None,
     size: str | None = None,
-    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    viewing: Annotated[Viewing, FLATTENED] = VIEWING,
     device: Device = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Draw a picture or a tour of a capture.
 
     Args:
-        input: A point cloud, a scene, a folder of photos or a video.
+        input: A cloud, splats, a mesh, a scene, a folder of photos or a video.
         output: VIEW.png, TOUR.mp4 or a FOLDER/ for frames.
         text: Decode each view in this style, with clip3dstyler.
         cameras: A nerfstudio camera path, or a scene folder whose tour to follow.
@@ -205,7 +206,7 @@ def evaluate(
     image: Image = None,
     guide: str = DEFAULT_GUIDE,
     device: Device = None,
-    viewing: Annotated[Viewing, _FLATTENED] = _VIEWING,
+    viewing: Annotated[Viewing, FLATTENED] = VIEWING,
     json: Json = False,
 ) -> None:
     """Measure a result's style, content and consistency between views.
@@ -226,7 +227,7 @@ def info(input: Path, /, *, json: Json = False) -> None:
     """Describe a capture, with the up axis and stroke size that it would get.
 
     Args:
-        input: A point cloud, a scene, a folder of photos or a video.
+        input: A cloud, splats, a mesh, a scene, a folder of photos or a video.
     """
     with console.progress() as report:
         described = impasto.info(input, on_progress=report)
@@ -242,7 +243,7 @@ def styles(*, weights: Weights = None, json: Json = False) -> None:
 @app.command
 def demo(
     *,
-    output: Annotated[Path, _OUTPUT] = Path("impasto-demo"),
+    output: Annotated[Path, OUTPUT] = Path("impasto-demo"),
     text: str | None = None,
     quality: Quality = "normal",
     overwrite: Overwrite = False,
@@ -261,13 +262,14 @@ def demo(
     print(*paths, sep="\n")
 
 
+app.command(batch)
 app.command(train)
 
 
-def _beside(input: Path) -> Path:
+def _beside(input: Path, recenter: bool) -> Path:
     from impasto.api.inputs import default_output
 
-    return default_output(input)
+    return default_output(input, recenter=recenter)
 
 
 def _finish(files: dict[str, Path | None], notes: list[str], started: float, json: bool) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from impasto.errors import InputError
-from impasto.formats.roles import COLOR, NORMAL, POSITION
+from impasto.formats.roles import COLOR, GAUSSIAN, NORMAL, POSITION
 from impasto.formats.table import Table, rows_per_block
 from impasto.geometry.points import Points
 
@@ -34,6 +34,8 @@ class MemoryTable(Table[Arrays]):
                     f"Give {self._count} rows of three numbers."
                 )
             self._arrays.update(zip(names, values.T, strict=True))
+        if points.gaussians is not None:
+            self._arrays.update(zip(GAUSSIAN, points.gaussians.T, strict=True))
         for name, values in points.fields.items():
             if name in self._arrays:
                 raise InputError(f"field {name!r}: that name is already in use. Rename it.")

@@ -34,9 +34,18 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise InputError(f"{path}: no such file. Give the path of a picture.")
     if path.suffix.lower() in (".heic", ".heif"):
         require("photos", "pillow_heif").register_heif_opener()
-    large = InputError(f"{path}: has over {_MOST_PIXELS // 10**6} megapixels. Give a smaller copy.")
+    with decoding(path, f"{path}:") as file:
+        yield file
+
+
+@contextmanager
+def decoding(source: Path | io.BytesIO, subject: str) -> Iterator[Image.Image]:
+    """`subject` begins any complaint."""
+    large = InputError(
+        f"{subject} has over {_MOST_PIXELS // 10**6} megapixels. Give a smaller copy."
+    )
     try:
-        with Image.open(path) as file:
+        with Image.open(source) as file:
             if file.width * file.height <= _MOST_PIXELS:
                 yield file
                 return
@@ -44,7 +53,7 @@ def opened(path: Path) -> Iterator[Image.Image]:
         raise large from error
     except (OSError, SyntaxError, ValueError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise InputError(
-            f"{path}: is not a picture, or is damaged. Give a JPEG, PNG, WebP or TIFF."
+            f"{subject} is not a picture, or is damaged. Give a JPEG, PNG, WebP or TIFF."
         ) from error
     raise large
 

@@ -8,6 +8,8 @@ from impasto.geometry.points import RADIUS
 POSITION = ("x", "y", "z")
 COLOR = ("red", "green", "blue")
 NORMAL = ("nx", "ny", "nz")
+GAUSSIAN = tuple(f"gaussian\n{n}" for n in range(9))
+"""Columns that the splat formats decode. No file can have such names of its own."""
 
 # In order of preference, and compared in lower case without spaces or underscores.
 _COLORS = [
@@ -29,6 +31,7 @@ class Roles:
     normal: tuple[str, ...]
     intensity: tuple[str, ...]
     radius: tuple[str, ...]
+    gaussian: tuple[str, ...]
     fields: tuple[str, ...]
 
     @classmethod
@@ -41,7 +44,6 @@ class Roles:
             return tuple(spelled[key] for key in next(present, ()))
 
         position, color, normal = find([POSITION]), find(_COLORS), find(_NORMALS)
-        fields = tuple(name for name in names if name not in position + color + normal)
-        return cls(
-            position, color, normal, find(_INTENSITIES), (RADIUS,) * (RADIUS in names), fields
-        )
+        radius, gaussian = (RADIUS,) * (RADIUS in names), find([GAUSSIAN])
+        fields = tuple(name for name in names if name not in position + color + normal + gaussian)
+        return cls(position, color, normal, find(_INTENSITIES), radius, gaussian, fields)

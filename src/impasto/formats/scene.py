@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +19,18 @@ from impasto.geometry.points import Points
 FORMAT_VERSION = 1
 _INDEX, _LOCAL, _MAPPED = "transforms.json", "points.ply", "points.laz"
 PARTS = _INDEX, _LOCAL, _MAPPED, "images", "depths"
+ORIGIN = "origin"
+"""The field that holds each point's `Origin`."""
 _DEPTH_UNIT = 1e-3
 """nerfstudio reads depths as thousandths."""
+
+
+class Origin(IntEnum):
+    """How a point came to be."""
+
+    MEASURED = 0
+    GUESSED = 1
+    SKY = 2
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ def survey(table: Table[Any], roles: Roles, sample_size: int) -> Survey:
     low, high, peak = np.full(3, np.inf), np.full(3, -np.inf), 0.0
     reservoir = Reservoir(sample_size)
     wanted = roles.position + roles.color + roles.normal + roles.intensity + roles.radius
+    wanted += roles.gaussian
     for block in table.blocks():
         columns = {name: np.ascontiguousarray(block[name]) for name in wanted}
         finite = finite_rows(*(columns[name] for name in roles.position))

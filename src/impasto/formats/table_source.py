@@ -54,7 +54,7 @@ class TableSource(Source):
         return map(self._points, self._table.blocks())
 
     def write(self, target: Path, edit: Edit, *, moves: bool = False) -> list[str]:
-        check_target(target)
+        check_target(target, self.path)
         check_outputs([target], inputs=[self.path] if self.path else [], overwrite=True)
         table, steps = self._table, self._steps(edit, moves)
         with atomic(target) as scratch, scratch.open("wb") as file:
@@ -71,6 +71,7 @@ class TableSource(Source):
             colors,
             _stack(block, roles.normal, np.float32) if roles.normal else None,
             _Fields(block, roles.fields),
+            _stack(block, roles.gaussian, np.float32) if roles.gaussian else None,
         )
 
     def _steps(self, edit: Edit, moves: bool) -> Iterator[_Step]:
@@ -102,6 +103,7 @@ class TableSource(Source):
         for names, was, now in (
             (roles.position, before.positions, after.positions),
             (roles.normal, before.normals, after.normals),
+            (roles.gaussian, before.gaussians, after.gaussians),
         ):
             if was is not None and now is not None and now is not was:
                 for name, a, b in zip(names, was.T, now.T, strict=True):
@@ -127,8 +129,9 @@ def _accept(before: Points, after: Points, *, colored: bool, moves: bool) -> Poi
         raise ValueError("An edit that adds colour must add it to the first chunk.")
     if colors is None and colored:
         colors = np.zeros((len(before), 3), np.float32)
+    gaussians = before.gaussians if after.gaussians is None else after.gaussians
     if not moves:
-        return replace(before, colors=colors)
+        return replace(before, colors=colors, gaussians=gaussians)
     finite = finite_rows(*before.positions.T)
     if not finite_rows(*after.positions.T)[finite].all():
         raise ValueError("An edit must not move points to NaN or infinity.")
@@ -136,7 +139,7 @@ def _accept(before: Points, after: Points, *, colored: bool, moves: bool) -> Poi
     normals = before.normals
     if normals is not None and after.normals is not None:
         normals = np.where(finite[:, None], after.normals, normals)
-    return Points(positions, colors, normals, before.fields)
+    return Points(positions, colors, normals, before.fields, gaussians)
 
 
 def _stack(block: Block, names: Iterable[str], dtype: DTypeLike) -> NDArray[Any]:

@@ -25,6 +25,8 @@ class Points:
     """[N, 3]."""
     fields: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     """Every other per-point value, under the name that the file gives it."""
+    gaussians: F32 | None = None
+    """[N, 9], for splats: see `impasto.geometry.gaussians`."""
 
     @classmethod
     def concatenate(cls, chunks: Sequence["Points"]) -> "Points":
@@ -36,6 +38,7 @@ class Points:
             join([chunk.colors for chunk in chunks]),
             join([chunk.normals for chunk in chunks]),
             {name: join([chunk.fields[name] for chunk in chunks]) for name in chunks[0].fields},
+            join([chunk.gaussians for chunk in chunks]),
         )
 
     def __len__(self) -> int:
@@ -47,6 +50,7 @@ class Points:
             None if self.colors is None else self.colors[rows],
             None if self.normals is None else self.normals[rows],
             {name: values[rows] for name, values in self.fields.items()},
+            None if self.gaussians is None else self.gaussians[rows],
         )
 
     def finite(self) -> Mask:

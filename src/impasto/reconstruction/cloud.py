@@ -2,25 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
 
 import cv2
 import numpy as np
 
 from impasto.arrays import F32, U8, Mask
 from impasto.formats.photos import Photo
+from impasto.formats.scene import Origin
 from impasto.geometry.camera import Camera
 from impasto.rendering.points import PointSurface
 from impasto.rendering.surface import Frame
 
 _LAID, _SHOWN = 1.15, 1.6
 """A disc's radius in pixels of its photo. What closes up while thin has no gaps in other views."""
-
-
-class Origin(IntEnum):
-    MEASURED = 0
-    GUESSED = 1
-    SKY = 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from impasto.arrays import F32, F64, Mask
+from impasto.formats.scene import Origin
 from impasto.jit import in_parallel, kernel
 from impasto.progress import OnProgress, Progress
-from impasto.reconstruction.cloud import Cloud, Origin, View, Views
+from impasto.reconstruction.cloud import Cloud, View, Views
 from impasto.rendering.surface import Frame
 
 _ROUNDS, _SKY_NEIGHBORS = 3, 24

@@ -11,10 +11,11 @@ import cv2
 import numpy as np
 
 from impasto.arrays import F32, F64, Mask
+from impasto.formats.scene import Origin
 from impasto.geometry.camera import Camera
 from impasto.progress import OnProgress, Progress
 from impasto.reconstruction.checks import cross_check
-from impasto.reconstruction.cloud import Cloud, Origin, View, Views, sampled
+from impasto.reconstruction.cloud import Cloud, View, Views, sampled
 from impasto.reconstruction.filling import spread, spread_depth, without_ramps
 from impasto.reconstruction.ground import find_ground
 from impasto.reconstruction.sky import dome_depth, rise

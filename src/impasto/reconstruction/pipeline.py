@@ -52,7 +52,7 @@ def build(source: Path, work: Path, quality: Quality, key: str, on_progress: OnP
     notes = project.notes + _check_measured(project, dense, source)
     cloud = dense.cloud(partners, effort.points)
     on_progress(Progress("Writing the scene", 0, 1))
-    fields: dict[str, NDArray[Any]] = {RADIUS: cloud.surface().radii, "origin": cloud.origins}
+    fields: dict[str, NDArray[Any]] = {RADIUS: cloud.surface().radii, scene.ORIGIN: cloud.origins}
     scene.write(
         work / "scene",
         Points(cloud.points[:3].T + project.center, cloud.colors, fields=fields),

@@ -22,6 +22,11 @@ def axis_vector(axis: Axis) -> F64:
     return np.asarray(_AXES["xyz".index(axis[-1]) + 3 * axis.startswith("-")])
 
 
+def nearest_axis(direction: F64) -> Axis:
+    axes: tuple[Axis, ...] = "x", "y", "z", "-x", "-y", "-z"
+    return axes[int((_AXES @ direction).argmax())]
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """A sketch as seen from above, for one choice of up."""

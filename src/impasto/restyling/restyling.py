@@ -9,6 +9,7 @@ import numpy as np
 from impasto import checkpoints
 from impasto.arrays import F32, F64, Mask
 from impasto.errors import InputError
+from impasto.geometry import gaussians
 from impasto.geometry.points import Points
 from impasto.outputs import check_outputs
 from impasto.restyling.field import Field, Grid
@@ -40,12 +41,18 @@ class Restyling:
         if points.colors is not None and (self.color_map or self.field):
             change = self.colors(local, points.colors) - points.colors
             points = replace(points, colors=points.colors + np.float32(strength) * change * finite)
+            if points.gaussians is not None:
+                points = replace(points, gaussians=gaussians.dulled(points.gaussians, strength))
         if self.warp:
             moved = points.positions + strength * self.warp(local) * finite
             points = replace(points, positions=moved)
             if points.normals is not None:
-                turned = _turn_normals(points.normals, local, self.warp, strength)
+                turned = _turn_normals(points.normals, _stretches(local, self.warp, strength))
                 points = replace(points, normals=np.where(finite, turned, points.normals))
+            if points.gaussians is not None:
+                jacobians = np.stack(_stretches(local, self.warp, strength), axis=2)
+                carried = gaussians.carried(points.gaussians, jacobians)
+                points = replace(points, gaussians=np.where(finite, carried, points.gaussians))
         return points
 
     def colors(self, local: F32, colors: F32) -> F32:
@@ -94,13 +101,18 @@ class Restyling:
             raise InputError(f"{path}: this restyling is damaged. Save it again.") from error
 
 
-def _turn_normals(normals: F32, local: F32, warp: Lattice, strength: float) -> F32:
-    """Carry normals by the cofactor matrix of the warp's Jacobian, keeping their length."""
+def _stretches(local: F32, warp: Lattice, strength: float) -> list[F32]:
+    """The three columns [N, 3] of the warp's Jacobian."""
     steps = np.diag((warp.high - warp.low) / (np.array(warp.values.shape[:3]) - 1) / 2)
-    x, y, z = (
+    return [
         axis + strength * (warp(local + step) - warp(local - step)) / (2 * step.sum())
         for axis, step in zip(np.eye(3, dtype=np.float32), steps.astype(np.float32), strict=True)
-    )
+    ]
+
+
+def _turn_normals(normals: F32, stretches: list[F32]) -> F32:
+    """Carry normals by the Jacobian's cofactor matrix, keeping their length."""
+    x, y, z = stretches
     turned = sum(
         normals[:, [k]] * np.cross(a, b) for k, (a, b) in enumerate([(y, z), (z, x), (x, y)])
     )

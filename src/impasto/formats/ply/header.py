@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from impasto.errors import InputError
 from impasto.formats.files import damaged, reading, truncated
+from impasto.formats.rows.element import Element, Property
 
 TYPE_NAMES = {
     "i1": "char",
@@ -26,36 +27,6 @@ _TYPES = {name: code for code, name in TYPE_NAMES.items()} | {
 }
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _LONGEST_HEADER = 1 << 20
-LONGEST_ROW = 1 << 26
-
-
-@dataclass(frozen=True)
-class Property:
-    name: str
-    dtype: np.dtype[Any]
-    length_dtype: np.dtype[Any] | None = None
-    """Set for a list, whose items are of `dtype`."""
-
-    @property
-    def least_bytes(self) -> int:
-        return (self.dtype if self.length_dtype is None else self.length_dtype).itemsize
-
-
-@dataclass
-class Element:
-    name: str
-    count: int
-    properties: list[Property] = field(default_factory=list)
-    end: int = 0
-    """The offset in the header just past the line of its last property."""
-
-    @property
-    def scalars(self) -> dict[str, np.dtype[Any]]:
-        return {p.name: p.dtype for p in self.properties if p.length_dtype is None}
-
-    @property
-    def promise(self) -> str:
-        return f"its header promises {self.count:,} rows of {self.name!r}"
 
 
 @dataclass(frozen=True)

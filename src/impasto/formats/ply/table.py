@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
+from impasto.arrays import I64
 from impasto.formats.files import copy_bytes, damaged, reading
-from impasto.formats.ply.binary import BinaryRows, read_binary
-from impasto.formats.ply.header import Element, property_line, read_header
+from impasto.formats.ply.header import Header, property_line
 from impasto.formats.ply.kinds import cloud_vertices
-from impasto.formats.ply.text import TextRows, read_text, text_dtype
 from impasto.formats.roles import COLOR, Roles
+from impasto.formats.rows.binary import BinaryRows, read_binary
+from impasto.formats.rows.element import Element
+from impasto.formats.rows.text import TextRows, read_text, spelled_dtype, text_dtype
 from impasto.formats.table import Change, Changes, PatchableTable
 
 Rows = BinaryRows | TextRows
@@ -29,9 +32,9 @@ class PlyTable(PatchableTable[Rows]):
     suffixes = (".ply",)
     added_color = np.dtype(np.uint8)
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._header = header = read_header(path)
+    def __init__(self, path: Path, header: Header, *, new_header: bytes | None = None) -> None:
+        """`new_header` is written in place of the file's own."""
+        self.path, self._header, self._new_header = path, header, new_header
         self._vertices = vertices = cloud_vertices(path, header)
         self._roles = Roles.from_names(vertices.scalars)
         # Colour declared as char or short is meant to be unsigned.
@@ -60,6 +63,21 @@ class PlyTable(PatchableTable[Rows]):
                 yield from self._read(file, self._vertices)
             else:
                 yield from self._read_all(file)
+
+    def whole(self, name: str) -> dict[str, tuple[I64, NDArray[Any]]]:
+        """Each property of another element: its length in every row, and its values end to end."""
+        with reading(self.path) as file:
+            file.seek(len(self._header.raw))
+            for element in self._header.elements:
+                blocks = self._read(file, element) if element.properties else ()
+                kept = [rows for rows in blocks if element is self._header.element(name)]
+                if kept:
+                    break
+        parts = {p.name: [rows.ragged(p) for rows in kept] for p in element.properties}
+        return {
+            name: (np.concatenate([a for a, _ in pairs]), np.concatenate([b for _, b in pairs]))
+            for name, pairs in parts.items()
+        }
 
     def _read(self, file: BinaryIO, element: Element) -> Iterator[Rows]:
         return (read_text if self._is_text else read_binary)(file, self.path, element)
@@ -91,7 +109,7 @@ class PlyTable(PatchableTable[Rows]):
         header, (start, end) = self._header, self._extent
         added = COLOR if add_color else ()
         lines = [property_line(name, self.added_color) for name in added]
-        file.write(header.with_properties(self._vertices, lines))
+        file.write(self._new_header or header.with_properties(self._vertices, lines))
         copy_bytes(self.path, len(header.raw), start, file)
         for rows, changes in edits:
             new = {name: changes[name].values for name in added}
@@ -106,6 +124,6 @@ class PlyTable(PatchableTable[Rows]):
     def _stored(self, name: str, change: Change, target: Path) -> Change:
         """The change in a type that its column can hold."""
         dtype = self.columns[name]
-        if self._is_text and dtype.kind == "f" and name not in self._roles.position:
-            dtype = np.dtype(np.float32)  # Colours and normals have no more digits than that.
-        return change.cast(dtype, target)
+        return change.cast(
+            spelled_dtype(dtype, name, self._roles) if self._is_text else dtype, target
+        )

@@ -44,10 +44,19 @@ class Canvas(nn.Module):
 
     @torch.no_grad()
     def as_restyling(self, origin: F64) -> Restyling:
-        levels = self._levels()
-        mixed = self._mixed(torch.arange(len(self.colors), device=self.colors.device), levels[0])
-        field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in levels))
-        return Restyling(origin, self.palette.as_lattice(mixed), field)
+        field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in self._levels()))
+        return Restyling(origin, self.palette.as_lattice(self.inputs()), field)
+
+    @torch.no_grad()
+    def inputs(self) -> Tensor:
+        """[N, 3], what the palette is given at every sample."""
+        everything = torch.arange(len(self.colors), device=self.colors.device)
+        return self._mixed(everything, self._levels()[0])
+
+    @torch.no_grad()
+    def added(self) -> list[F32]:
+        """The detail [M, 3] that each level adds at its nodes."""
+        return [(d @ m).cpu().numpy() for d, m in zip(self.details, self.mixers, strict=True)]
 
     def _mixed(self, samples: Tensor, finest: Tensor) -> Tensor:
         return self.colors.index_select(0, samples) + self.lookups[0][samples] @ finest

@@ -1,4 +1,4 @@
-"""The rows of an ASCII PLY element, one to a line."""
+"""Rows of text, one to a line."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -10,9 +10,18 @@ from numpy.typing import NDArray
 
 from impasto.arrays import I64, U8
 from impasto.formats.files import damaged, truncated
-from impasto.formats.ply.header import LONGEST_ROW, Element
+from impasto.formats.roles import Roles
+from impasto.formats.rows.element import LONGEST_ROW, Element, Property, runs
+from impasto.formats.rows.words import (
+    PLAIN,
+    Dialect,
+    find_words,
+    first_non_number,
+    parse_numbers,
+    spell,
+    splice,
+)
 from impasto.formats.table import Changes
-from impasto.formats.words import find_words, first_non_number, parse_numbers, spell, splice
 
 BLOCK_BYTES = 1 << 19  # Small enough for the passes over a block to stay in the cache.
 # How Microsoft's C library prints NaN and infinity: -1.#IND00, 1.#QNAN, -nan(ind).
@@ -24,15 +33,21 @@ def text_dtype(declared: np.dtype[Any]) -> np.dtype[Any]:
     return np.dtype(np.float64) if declared.kind == "f" else declared
 
 
-class _BadRow(Exception):
+def spelled_dtype(dtype: np.dtype[Any], name: str, roles: Roles) -> np.dtype[Any]:
+    """The type to print a new value as. Only positions have more digits than float32."""
+    return np.dtype(np.float32) if dtype.kind == "f" and name not in roles.position else dtype
+
+
+class BadRow(Exception):
     """Its arguments are the row's index in the block, and what is wrong with it."""
 
 
 class TextRows:
     """Up to `most` rows from the start of `text`, which ends at the end of a line."""
 
-    def __init__(self, text: bytes, element: Element, most: int) -> None:
-        starts, ends, firsts = find_words(np.frombuffer(text, np.uint8))
+    def __init__(self, text: bytes, element: Element, most: int, dialect: Dialect = PLAIN) -> None:
+        self._dialect = dialect
+        starts, ends, firsts = find_words(np.frombuffer(dialect.plain(text), np.uint8))
         if len(firsts) > most:
             words = firsts[most]
             text = text[: starts[words]]
@@ -41,6 +56,7 @@ class TextRows:
         self._starts, self._ends = starts, ends
         self._stops = np.append(firsts, len(starts))[1:]
         self._words: dict[str, I64] = {}
+        self._lists: dict[str, tuple[I64, I64]] = {}
         self._columns: dict[str, NDArray[Any]] = {}
         if len(firsts):
             self._parse(element, firsts)
@@ -51,17 +67,24 @@ class TextRows:
     def __getitem__(self, name: str) -> NDArray[Any]:
         return self._columns[name]
 
+    def ragged(self, p: Property) -> tuple[I64, NDArray[Any]]:
+        """A property's length in each row, and its values end to end."""
+        if p.length_dtype is None:
+            return np.ones(len(self), np.int64), self[p.name]
+        starts, lengths = self._lists[p.name]
+        values = self._numbers()[runs(starts, lengths)]
+        return lengths, values if p.dtype.kind == "f" else values.astype(int)
+
     def rewritten(self, changes: Changes, added: Mapping[str, NDArray[Any]]) -> U8:
         """These rows with their changes, and with columns added at the end of each."""
         edits = []
         for name, change in changes.items():
             words = self._words[name][change.rows]
-            edits.append(
-                (self._starts[words], self._ends[words], spell(change.values[change.rows]))
-            )
+            spelled = self._dialect.spell(change.values[change.rows])
+            edits.append((self._starts[words], self._ends[words], spelled))
         for values in added.values():
             ends = self._ends[self._stops - 1]
-            edits.append((ends, ends, np.strings.add(b" ", spell(values))))
+            edits.append((ends, ends, np.strings.add(self._dialect.separator, spell(values))))
         return splice(np.frombuffer(self.text, np.uint8), edits)
 
     def _parse(self, element: Element, firsts: I64) -> None:
@@ -80,11 +103,12 @@ class TextRows:
                 at = at + 1
             else:
                 _require((values >= 0) & (values < self._stops - at), "has too few values")
+                self._lists[p.name] = at + 1, values.astype(np.int64)
                 at = at + 1 + values.astype(np.int64)
         _require(at == self._stops, "has more values than the header lists")
 
     def _numbers(self) -> NDArray[np.float64]:
-        text = self.text
+        text = self._dialect.plain(self.text)
         if b"#" in text or b"(" in text:
             text = _WINDOWS_NAN.sub(b"nan", text)
         try:
@@ -92,12 +116,12 @@ class TextRows:
         except ValueError:
             index, word = first_non_number(text)
             row = int(np.searchsorted(self._stops, index, side="right"))
-            raise _BadRow(row, f"has {word[:20]!r} where a number should be") from None
+            raise BadRow(row, f"has {word[:20]!r} where a number should be") from None
 
 
 def _require(holds: NDArray[np.bool_], fault: str) -> None:
     if not holds.all():
-        raise _BadRow(int(holds.argmin()), fault)
+        raise BadRow(int(holds.argmin()), fault)
 
 
 def read_text(file: BinaryIO, path: Path, element: Element) -> Iterator[TextRows]:
@@ -116,7 +140,7 @@ def read_text(file: BinaryIO, path: Path, element: Element) -> Iterator[TextRows
             window *= 2
         try:
             rows = TextRows(text, element, element.count - done)
-        except _BadRow as bad:
+        except BadRow as bad:
             row, fault = bad.args
             raise damaged(path, f"row {done + row + 1:,} of {element.name!r} {fault}") from None
         if len(rows):

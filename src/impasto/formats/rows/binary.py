@@ -1,4 +1,4 @@
-"""The rows of a binary PLY element."""
+"""Rows of packed records."""
 
 import struct
 from collections.abc import Iterator, Mapping
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from impasto.arrays import I64, U8
 from impasto.formats.files import damaged, truncated
-from impasto.formats.ply.header import LONGEST_ROW, Element
+from impasto.formats.rows.element import LONGEST_ROW, Element, Property, runs
 from impasto.formats.table import Changes, rows_per_block
 
 
@@ -18,7 +18,7 @@ class BinaryRows:
     """Whole rows. Where there are lists, `lists` is [N, L, 2]: the start and end of each."""
 
     def __init__(self, data: U8, element: Element, count: int, lists: I64 | None = None) -> None:
-        self._data, self._count = data, count
+        self._data, self._count, self._element = data, count, element
         self._dtype = np.dtype(list(element.scalars.items()))
         self._lists = lists
         self._records: NDArray[Any] | None = None
@@ -26,6 +26,20 @@ class BinaryRows:
     def __getitem__(self, name: str) -> NDArray[Any]:
         values = self._scalars()[name]
         return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def ragged(self, p: Property) -> tuple[I64, NDArray[Any]]:
+        """A property's length in each row, and its values end to end."""
+        if p.length_dtype is None or self._lists is None:
+            return np.ones(self._count, np.int64), self[p.name]
+        index = [q for q in self._element.properties if q.length_dtype is not None].index(p)
+        starts, ends = self._lists[:, index].T + np.array([[p.length_dtype.itemsize], [0]])
+        values = self._data[runs(starts, ends - starts)].view(p.dtype)
+        return (ends - starts) // p.dtype.itemsize, values.astype(
+            int if p.dtype.kind != "f" else float
+        )
 
     def rewritten(self, changes: Changes, added: Mapping[str, NDArray[Any]]) -> U8:
         """These rows with their changes, and with one-byte columns added at the end of each."""

@@ -1,6 +1,7 @@
 """Lines of numbers, read and edited in bulk without disturbing the text around them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,27 @@ from numpy.typing import NDArray
 from impasto.arrays import F64, I64, U8
 
 _TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)  # Control characters part words too.
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a spreadsheet or an exporter has set its numbers apart."""
+
+    separator: bytes = b" "
+    decimal_comma: bool = False
+
+    def plain(self, text: bytes) -> bytes:
+        """Text of the same length, with spaces between numbers and points within them."""
+        if self == PLAIN:
+            return text
+        return text.translate(bytes.maketrans(b';",', b"  ." if self.decimal_comma else b"   "))
+
+    def spell(self, values: NDArray[Any]) -> NDArray[np.bytes_]:
+        words = spell(values)
+        return np.strings.replace(words, b".", b",") if self.decimal_comma and len(words) else words
+
+
+PLAIN = Dialect()
 
 
 def find_words(text: U8) -> tuple[I64, I64, I64]:

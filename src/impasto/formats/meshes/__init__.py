@@ -1,0 +1,1 @@
+"""Triangle meshes. Fits see points spread over them, and the style goes into their textures."""

@@ -1,0 +1,1 @@
+"""Files of Gaussian splats, as tables with the same decoded columns."""
