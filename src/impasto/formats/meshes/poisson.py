@@ -78,7 +78,12 @@ def _surface(points: Points, scratch: Path) -> Part:
         if (faces := header.element("face")) and faces.count:
             positions = np.column_stack([table.whole("vertex")[name][1] for name in "xyz"])
             corners = table.whole("face")[faces.properties[0].name][1]
-            return Part(positions.astype(np.float64), corners.reshape(-1, 3))
+            # The mesher carries surfaces on past the last points.
+            tree, triangles = KDTree(points.positions), corners.reshape(-1, 3)
+            spacing = np.median(tree.query(points.positions[::50], [5])[0])
+            kept = (tree.query(positions, workers=-1)[0] < 3 * spacing)[triangles].all(axis=1)
+            if kept.any():
+                return Part(positions.astype(np.float64), triangles[kept])
     raise InputError(f"{scratch.name}: no surface was found in this scene. Write a .ply file.")
 
 
