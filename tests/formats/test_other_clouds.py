@@ -59,6 +59,8 @@ def test_text_as_people_save_it(tmp_path, small_blocks, name):
         (text() + b"1 2 3\n", "row 301 has too few values"),
         (text().decode().encode("utf-16"), "UTF-16"),
         (b'"1,5","2,5","3,5"\n', "both in and between"),
+        (b"n/a 2 3 4 5 6\n" + text(), "'n/a' where a number should be"),
+        (text(PLAIN + " kerb\n"), "remove any columns of words"),
         (b"just words\n", "no line of three or more numbers"),
     ],
 )

@@ -117,7 +117,19 @@ def _first_row(path: Path, start: bytes) -> tuple[int, Dialect, int]:
             if dialect.separator == b"," and re.search(rb'"-?\d+,\d+"', line[0]):
                 raise InputError(f"{path}: has commas both in and between numbers. Use semicolons.")
             return line.start(), dialect, len(words)
+        _check_title(path, [word.decode(errors="replace") for word in words])
     raise InputError(f"{path}: has no line of three or more numbers. Give x, y and z, one a line.")
+
+
+def _check_title(path: Path, words: list[str]) -> None:
+    """A line that is nearly all numbers is a bad row, and must not pass for a title."""
+    odd = [word for word in words if not re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", word)]
+    if len(words) >= 4 and len(odd) <= len(words) / 3 and words[0][0] not in "#/%":
+        word = max(odd or words, key=lambda word: (not word.isascii(), word.count(".")))
+        raise InputError(
+            f"{path}: has {word[:20]!r} where a number should be. "
+            "Write plain numbers, and remove any columns of words."
+        )
 
 
 def _dialect(line: bytes, onwards: bytes) -> Dialect:
