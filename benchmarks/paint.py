@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from common import captures, machine, timed
+from common import CAPTURES, machine, timed
 
 import impasto
 from impasto.evaluation.style import RIVALS
@@ -110,12 +110,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--out", type=Path, default=Path("runs/paint"))
-    parser.add_argument("--captures", nargs="+", default=list(SHARES))
+    parser.add_argument("--captures", nargs="+", default=["lion", "kitchen", "beach"])
     parser.add_argument("--all", action="store_true", help="every style on every capture")
     parser.add_argument("--groups", nargs="+", default=["listed", "unlisted", "pictures"])
     arguments = parser.parse_args()
     out, log = arguments.out, arguments.out / "runs.jsonl"
-    sources = captures(arguments.data, out)
+    sources = {name: arguments.data / path for name, path in CAPTURES.items()}
     runs = [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
     pictures = [os.fspath(arguments.data / "styles" / name) for name in PICTURES]
     groups = {"listed": RIVALS, "unlisted": UNLISTED, "pictures": pictures}

@@ -193,7 +193,7 @@ def main() -> None:
     if "speed" in parts:
         table({n: speed(source, out / n, out / f"{n}-scene") for n, source in sources.items()})
     if "growth" in parts:
-        table({count: growth(count, out) for count in (75, 300)})
+        table({count: growth(count, out) for count in (50, 300)})
 
 
 if __name__ == "__main__":

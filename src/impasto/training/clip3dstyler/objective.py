@@ -135,7 +135,8 @@ class Objective(nn.Module):
         spreads = spreads / batch.contrasts[:, None, None]
         shortfalls = ((self.recipe.losses.content - correlations) * spreads).mean(dim=(1, 2))
         rows = torch.tensor(styles, device=shortfalls.device)
-        faded = fading(batch.pictures, batch.originals, shrink=4, each=True)
+        # At full size too, or the decoder learns to melt the edges that the measure cannot see.
+        faded = sum(fading(batch.pictures, batch.originals, shrink=k, each=True) for k in (1, 4))
         loss = (self.content_weights[rows] * shortfalls + faded * spreads.mean(dim=(1, 2))).mean()
         pushes = (0.5 * shortfalls.detach()).clamp(-0.1, 0.1)
         pushes = self.team.total(torch.zeros_like(self.content_weights).index_add_(0, rows, pushes))
