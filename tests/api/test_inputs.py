@@ -70,6 +70,6 @@ def test_mid_grey_reads_the_same_however_it_was_saved(tmp_path, mode, color, nam
 
 
 def test_a_vast_picture_is_refused_unread(tmp_path):
-    Image.new("1", (10_000, 10_000)).save(tmp_path / "a.png")
-    with pytest.raises(impasto.InputError, match="million pixels"):
+    Image.new("1", (13_200, 13_200)).save(tmp_path / "a.png")
+    with pytest.raises(impasto.InputError, match="170 megapixels"):
         read_picture(tmp_path / "a.png")

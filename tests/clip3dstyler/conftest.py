@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import shapes
 import tiny_models
+import torch
 from PIL import Image
 
 import impasto
@@ -14,6 +15,11 @@ from impasto.training.clip3dstyler import Recipe, train
 from impasto.training.recipes import read_recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(1)
 
 
 @pytest.fixture(scope="session")

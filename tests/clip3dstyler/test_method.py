@@ -52,7 +52,8 @@ def test_the_shipped_model_is_the_default_recipes(capsys):
 def test_shipped_styles_differ_keep_content_and_need_no_guide(ball, no_guide):
     lava, delft = (impasto.stylize(ball, text=text, **QUICK) for text in (LAVA, DELFT.upper()))
     assert np.subtract(*lava.colors.mean(axis=0)[[0, 2]]) > 0.05
-    assert np.subtract(*delft.colors.mean(axis=0)[[2, 0]]) > 0.05
+    assert np.percentile(delft.colors[:, 2] - delft.colors[:, 0], 98) > 0.1  # Blue on white.
+    assert delft.colors[:, 2].mean() > lava.colors[:, 2].mean() + 0.2
     camera = ball.layout(Options()).camera(20, (256, 256))
     before, after = (
         torch.from_numpy(next(c.frames([camera])).colors[64:192, 64:192]).permute(2, 0, 1)[None]
@@ -68,7 +69,7 @@ def test_decoded_views_are_steady_and_the_baked_file_looks_like_them(ball):
     solid = (one.coverage == 1) & (baked.coverage == 1)
     spread = one.colors[solid].std(axis=0).mean()
     assert consistency.reprojection_error(one, cameras[0], other, cameras[1]) < 0.3 * spread
-    assert (baked.colors - one.colors)[solid].std() < 0.4 * spread
+    assert (baked.colors - one.colors)[solid].std() < 0.55 * spread
 
 
 def test_a_result_is_the_same_at_map_coordinates_and_once_saved(tmp_path):

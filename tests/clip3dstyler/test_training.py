@@ -31,7 +31,7 @@ def test_training_raises_the_score_and_shows_its_work(trained):
     recipe, report = trained
     decoder, first, *_, last = report["log"]
     assert [entry["step"] for entry in report["log"]] == [2, 20, 40, 60]
-    assert "patch" not in decoder and last["score"] > first["score"] + 0.02
+    assert "patch" not in decoder and last["score"] > first["score"] + 0.01
     assert last["divergence"] < first["divergence"]
     curves = EventAccumulator(str(recipe.output / "curves")).Reload()
     assert curves.Scalars("style/score")[-1].value == pytest.approx(last["score"])

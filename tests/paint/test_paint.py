@@ -46,7 +46,7 @@ def test_the_real_guide_scores_the_result_higher_and_content_stays(steps):
 
 
 def test_a_picture_gives_its_colours_to_hidden_points_too(steps):
-    steps(15)
+    steps(30)
     nested = impasto.Points.concatenate(
         [POINTS, replace(POINTS, positions=POINTS.positions / 2)[:150]]
     )

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,8 @@ from impasto.outputs import atomic
 SUFFIXES = (".png", ".jpg", ".jpeg")
 _LONGEST_SIDE = 1024
 _MOST_PIXELS = 170_000_000
+# Pillow warns from 89 megapixels, which phones exceed. The limit above stands in its place.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
 def read_picture(path: Path) -> F32:

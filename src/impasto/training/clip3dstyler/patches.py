@@ -28,7 +28,7 @@ def draw_patches(pictures: Tensor, patches: Patches, side: int, rng: np.random.G
     mapped = torch.stack([x, y, torch.ones_like(x)], dim=2).flatten(0, 1) @ matrices.mT
     grid = mapped[..., :2] / mapped[..., 2:]
     drawn = F.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
-    return drawn.transpose(1, 2).reshape(-1, 3, side, side)
+    return drawn.transpose(1, 2).reshape(-1, pictures.shape[1], side, side)
 
 
 def homographies(corners: F64) -> F64:
