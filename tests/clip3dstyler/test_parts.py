@@ -52,8 +52,8 @@ def test_the_global_feature_ignores_order_and_repeats():
 
 @pytest.mark.parametrize("widths", [(8,), ()])
 def test_every_part_of_the_style_module_takes_part(widths):
-    module = StyleModule(replace(SMALL, global_widths=widths), 6, 5)
-    clouds = module([torch.randn(9, 6)], torch.randn(1, 20, 6), torch.randn(1, 7, 5))
+    module = StyleModule(replace(SMALL, global_widths=widths), 32, 5)
+    clouds = module([torch.randn(9, 32)], torch.randn(1, 20, 32), torch.randn(1, 7, 5))
     clouds[0].square().sum().backward()
     weights = {name: p for name, p in module.named_parameters() if name.endswith("weight")}
     assert all(p.grad.any() for p in weights.values())

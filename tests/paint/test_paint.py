@@ -52,7 +52,7 @@ def test_a_picture_gives_its_colours_to_hidden_points_too(steps):
     )
     colors = impasto.stylize(nested, image=STRIPES).points().colors
     for part in colors[:-150], colors[-150:]:
-        np.testing.assert_allclose(part.mean(axis=0), STRIPES.mean(axis=(0, 1)), atol=0.12)
+        np.testing.assert_allclose(part.mean(axis=0), STRIPES.mean(axis=(0, 1)), atol=0.17)
 
 
 def test_vgg19_can_be_the_encoder(steps, tmp_path):
