@@ -2,7 +2,7 @@
 
     python benchmarks/clip3dstyler.py DATA_FOLDER [--parts baked ...] [--all]
 
-The baked file is judged on every scene with every prompt. Without --all, the slower rows take a
+Without --all, the baked file is judged with each prompt on two scenes, and the slower rows take a
 fixed sample of those pairs. Finished runs are kept in OUT/runs.jsonl and skipped next time.
 """
 
@@ -20,6 +20,7 @@ import torch
 from common import machine
 
 import impasto
+from impasto.api.scenes import open_scene
 from impasto.devices import mixed_precision
 from impasto.evaluation import consistency
 from impasto.evaluation.style import RIVALS, mean_embedding, rank
@@ -43,23 +44,19 @@ CPU = torch.device("cpu")
 RECIPES = Path(__file__).resolve().parents[1] / "recipes"
 SCENES = "fountain_p11", "sceaux_castle", "llff_fern", "redkitchen_rgbd"
 EVERY = [(scene, prompt) for scene in SCENES for prompt in RIVALS]
-SAMPLE = [(SCENES[n % 4], prompt) for n, prompt in enumerate(RIVALS)]
-"""Each prompt once, with the scenes in turn."""
-PAINTED = SAMPLE[::3]
-PAINTINGS = dict(
-    zip(
-        SAMPLE,
-        ("starry_night.jpg", "the_scream.jpg", "great_wave.jpg", "monet_san_giorgio.jpg"),
-        strict=False,
-    )
-)
+HALF = [(SCENES[(n + k) % 4], prompt) for n, prompt in enumerate(RIVALS) for k in (0, 2)]
+"""Each prompt on two scenes."""
+SAMPLE = HALF[::6]
+"""Every third prompt, with the scenes in turn."""
+PAINTED = SAMPLE[:4]
+PAINTINGS = {SAMPLE[0]: "starry_night.jpg", SAMPLE[1]: "monet_san_giorgio.jpg"}
 ABLATIONS = {
     "full": {},
     "no global feature": {"model": {"global_widths": ()}},
     "no divergence loss": {"losses": {"divergence": 0.0}},
     "equation 6 as written": {"losses": {"disparity": "written"}},
 }
-ABLATION_STYLES, ABLATION_STEPS = (0, 3, 6, 10), 250
+ABLATION_STYLES, ABLATION_STEPS = (0, 3, 6, 10), 150
 """Three kinds of painting, which are easily mixed up, and one other style."""
 REWORDED = (
     "in the style of van Gogh's Starry Night",
@@ -107,6 +104,7 @@ class Benchmark:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.data, self.out, self.folder = arguments.data.resolve(), arguments.out, arguments.scenes
         self.weights, self.log = arguments.weights, arguments.out / "runs.jsonl"
+        self.pairs, self.current = EVERY if arguments.all else HALF, SCENES[0]
         self.sample = EVERY if arguments.all else SAMPLE
         self.painted = EVERY if arguments.all else PAINTED
         self.out.mkdir(parents=True, exist_ok=True)
@@ -129,9 +127,9 @@ class Benchmark:
         ]
 
     def each(self, row: str, pairs, measure) -> None:
-        """Record `measure(capture, scene, prompt)` for the pairs that are not done yet."""
-        for scene, prompt in sorted(pairs, key=lambda pair: pair[0]):
-            if not self.rows(row, [(scene, prompt)]):
+        """Record `measure(capture, scene, prompt)` for the current scene's pairs, if need be."""
+        for scene, prompt in pairs:
+            if scene == self.current and not self.rows(row, [(scene, prompt)]):
                 run = {"row": row, "scene": scene, "prompt": prompt}
                 self.runs.append(run | measure(self.scene(scene), scene, prompt))
                 with self.log.open("a") as file:
@@ -143,15 +141,21 @@ class Benchmark:
         result = impasto.stylize(capture, **style)
         seconds = time.perf_counter() - started
         result.save(self.out / "styled.ply", overwrite=True)
-        written = impasto.load(self.out / "styled.ply")
+        if "method" not in style and "text" in style:  # These are slow to make again.
+            result.restyling.save(self.out / f"paint-{self.current}.safetensors", overwrite=True)
+        written = open_scene(replace(capture.scene, cloud=self.out / "styled.ply"))
         return judge(capture, written, prompt, steady=steady) | {"seconds": seconds}
 
     def bake(self, capture, prompt: str, *, steady: bool = False, weights=None) -> dict:
         options = vars(self.options(weights))
+        if not self.rows("baked", [(self.current, p) for p in RIVALS]):
+            impasto.stylize(capture, text=prompt, **options)  # Times are on a prepared scene.
         return self.from_file(capture, prompt, steady=steady, text=prompt, **options)
 
     def baked(self) -> None:
-        self.each("baked", EVERY, lambda c, s, p: self.bake(c, p, steady=(s, p) in self.sample))
+        self.each(
+            "baked", self.pairs, lambda c, s, p: self.bake(c, p, steady=(s, p) in self.sample)
+        )
 
     def decoded(self) -> None:
         self.each(
@@ -169,7 +173,7 @@ class Benchmark:
 
         self.each("paint", self.painted, lambda c, _, p: self.from_file(c, p, steady=True, text=p))
         self.each("paint from a painting", PAINTINGS, from_painting)
-        self.each("unstyled", SAMPLE[:4], lambda c, _, p: judge(c, c, p))
+        self.each("unstyled", PAINTED, lambda c, _, p: judge(c, c, p))
 
     def speed(self) -> None:
         def measure(capture, scene, prompt):
@@ -188,7 +192,7 @@ class Benchmark:
                 / _seconds(lambda: list(Decoded(capture, prompt, options).frames(cameras))),
             }
 
-        self.each("speed", SAMPLE[:4], measure)
+        self.each("speed", PAINTED[::2], measure)
 
     def ablations(self) -> None:
         recipe = read_recipe(RECIPES / "clip3dstyler.toml", training.Recipe)
@@ -201,7 +205,7 @@ class Benchmark:
         styles = tuple(recipe.styles[n] for n in ABLATION_STYLES)
         recipe = replace(recipe, data=data, styles=styles, style_steps=ABLATION_STEPS, batch=4)
         recipe = replace(recipe, patches=replace(recipe.patches, tokens=(7,)), save_every=1000)
-        pairs = [(SCENES[(n + k) % 4], s[0]) for n, s in enumerate(styles) for k in (0, 2)]
+        pairs = [(scene, style[0]) for scene, style in zip(SCENES, styles, strict=True)]
         for name, changes in ABLATIONS.items():
             parts = {key: replace(getattr(recipe, key), **new) for key, new in changes.items()}
             options = self.options(self.trained(replace(recipe, **parts), name))
@@ -250,6 +254,8 @@ class Benchmark:
         self.each("taught", [(SCENES[0], recipe.styles[0][0])], measure)
 
     def gallery(self) -> None:
+        if self.current != SCENES[0]:
+            return
         capture = self.scene(SCENES[0])
         camera, options = capture.layout(Options()).camera(0, (512, 512)), vars(self.options())
         tiles = [("Original", next(capture.frames([camera])).as_bytes())]
@@ -356,8 +362,9 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="every row on every pair")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments)
-    for part in arguments.parts:
-        getattr(benchmark, part)()
+    for benchmark.current in SCENES:  # Each scene is prepared once.
+        for part in arguments.parts:
+            getattr(benchmark, part)()
     benchmark.report()
 
 

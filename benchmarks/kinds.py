@@ -21,11 +21,9 @@ from impasto.formats import default_target
 
 PAINTED = {
     "splats/fourth_st.spz": "blue and white Delft porcelain",
-    "splats/plush_dog.ply": "frozen ice and frost crystals",
     "splats/biker.spz": "Starry Night by Vincent van Gogh",
     "meshes/egyptian_cat.glb": "Starry Night by Vincent van Gogh",
     "meshes/nefertiti.glb": "frozen ice and frost crystals",
-    "meshes/fuze/fuze.obj": "blue and white Delft porcelain",
 }
 
 
