@@ -48,8 +48,8 @@ HALF = [(SCENES[(n + k) % 4], prompt) for n, prompt in enumerate(RIVALS) for k i
 """Each prompt on two scenes."""
 SAMPLE = HALF[::6]
 """Every third prompt, with the scenes in turn."""
-PAINTED = SAMPLE[:4]
-PAINTINGS = {SAMPLE[0]: "starry_night.jpg", SAMPLE[1]: "monet_san_giorgio.jpg"}
+PAINTED = [SAMPLE[0], *SAMPLE[2:4]]
+PAINTINGS = {SAMPLE[0]: "starry_night.jpg"}
 ABLATIONS = {
     "full": {},
     "no global feature": {"model": {"global_widths": ()}},
@@ -192,7 +192,7 @@ class Benchmark:
                 / _seconds(lambda: list(Decoded(capture, prompt, options).frames(cameras))),
             }
 
-        self.each("speed", PAINTED[::2], measure)
+        self.each("speed", PAINTED[:2], measure)
 
     def ablations(self) -> None:
         recipe = read_recipe(RECIPES / "clip3dstyler.toml", training.Recipe)

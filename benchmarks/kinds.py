@@ -2,7 +2,7 @@
 
     python benchmarks/kinds.py DATA_FOLDER [--out runs/kinds] [--parts paint files]
 
-The prompts are three of those that benchmarks/paint.py gives the lion, for comparison.
+The prompt is one that benchmarks/paint.py gives the lion, for comparison.
 """
 
 import argparse
@@ -19,23 +19,19 @@ from common import machine, timed
 import impasto
 from impasto.formats import default_target
 
-PAINTED = {
-    "splats/fourth_st.spz": "blue and white Delft porcelain",
-    "splats/biker.spz": "Starry Night by Vincent van Gogh",
-    "meshes/egyptian_cat.glb": "Starry Night by Vincent van Gogh",
-    "meshes/nefertiti.glb": "frozen ice and frost crystals",
-}
+PAINTED = "splats/fourth_st.spz", "meshes/nefertiti.glb"
+PROMPT = "Starry Night by Vincent van Gogh"
 
 
 def paint(data: Path, out: Path) -> None:
-    for name, prompt in PAINTED.items():
+    for name in PAINTED:
         target = out / Path(name).name
         run = timed(
-            "-m", "impasto", "stylize", data / name, "--text", prompt, "-o", target, "--overwrite"
+            "-m", "impasto", "stylize", data / name, "--text", PROMPT, "-o", target, "--overwrite"
         )
-        report = impasto.evaluate(data / name, target, text=prompt)
+        report = impasto.evaluate(data / name, target, text=PROMPT)
         cells = f"{report.style_score:.3f} | {report.content:.3f} | {run['seconds']:.1f}"
-        print(f"| {name} | {prompt} | {cells} | {run['gigabytes']:.2f} |", flush=True)
+        print(f"| {name} | {cells} | {run['gigabytes']:.2f} |", flush=True)
 
 
 def uncolored(path: Path) -> list[np.ndarray]:

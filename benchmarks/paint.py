@@ -37,7 +37,7 @@ UNLISTED = (
 )
 PICTURES = "great_wave.jpg", "the_scream.jpg", "picabia_udnie.jpg"
 SHARES = {"lion": 0, "kitchen": 1, "beach": 2, "office": 1}
-"""Which third of each list of styles a capture gets, so that all are tried and none is picked."""
+"""Without --all, a capture gets every ninth style of each list from here, so none is picked."""
 RECIPE_CROPS = 200 * 64
 """CLIPstyler's recipe for one picture."""
 
@@ -127,7 +127,7 @@ def main() -> None:
         tiles = [("Original", front_view(original, original))]
         for group in arguments.groups:
             styles = list(enumerate(groups[group]))
-            for index, style in styles if arguments.all else styles[SHARES[name] :: 3]:
+            for index, style in styles if arguments.all else styles[SHARES[name] :: 9]:
                 flag = "image" if group == "pictures" else "text"
                 output = out / f"{name}-{group}-{index}{sources[name].suffix}"
                 if not any((run["capture"], run["style"]) == (name, style) for run in runs):

@@ -38,8 +38,17 @@ class Canvas(nn.Module):
         self.mixers = (gains[:, :, None] * RGB_FROM_OPPONENT.T).to(device)  # [levels, 3, 3]
 
     def forward(self, samples: Tensor) -> Tensor:
-        """The colours [S, 3] of these samples."""
-        painted: Tensor = self.palette(self._mixed(samples, self._levels()[0]))
+        """The colours [S, 3] of these samples, from just the nodes that they depend on."""
+        rows, steps = samples, []
+        for lookup in self.lookups:
+            matrix, rows = lookup[rows].compacted()
+            steps.append((matrix, rows))
+        values = torch.zeros((), device=samples.device)
+        for level, (matrix, rows) in reversed(list(enumerate(steps))):
+            values = matrix @ (
+                values + self.details[level].index_select(0, rows) @ self.mixers[level]
+            )
+        painted: Tensor = self.palette(self.colors.index_select(0, samples) + values)
         return painted
 
     @torch.no_grad()
@@ -50,16 +59,12 @@ class Canvas(nn.Module):
     @torch.no_grad()
     def inputs(self) -> Tensor:
         """[N, 3], what the palette is given at every sample."""
-        everything = torch.arange(len(self.colors), device=self.colors.device)
-        return self._mixed(everything, self._levels()[0])
+        return self.colors + self.lookups[0] @ self._levels()[0]
 
     @torch.no_grad()
     def added(self) -> list[F32]:
         """The detail [M, 3] that each level adds at its nodes."""
         return [(d @ m).cpu().numpy() for d, m in zip(self.details, self.mixers, strict=True)]
-
-    def _mixed(self, samples: Tensor, finest: Tensor) -> Tensor:
-        return self.colors.index_select(0, samples) + self.lookups[0][samples] @ finest
 
     def _levels(self) -> list[Tensor]:
         """The field's whole value [M, 3] at the nodes of each level, finest first."""
