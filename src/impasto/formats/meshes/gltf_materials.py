@@ -90,7 +90,9 @@ def add_image(document: Document, data: bytes, suffix: str) -> int:
 
 def to_srgb(linear: ArrayLike) -> NDArray[np.float32]:
     x = np.nan_to_num(np.asarray(linear, np.float64)).clip(0, 1)
-    return np.where(x < 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055).astype(np.float32)
+    return np.asarray(
+        np.where(x < 0.0031308, 12.92 * x, 1.055 * x ** (1 / 2.4) - 0.055), np.float32
+    )
 
 
 def to_linear(x: NDArray[np.float32]) -> NDArray[np.float32]:

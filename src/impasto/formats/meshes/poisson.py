@@ -81,7 +81,8 @@ def _surface(points: Points, scratch: Path) -> Part:
             # The mesher carries surfaces on past the last points.
             tree, triangles = KDTree(points.positions), corners.reshape(-1, 3)
             spacing = np.median(tree.query(points.positions[::50], [5])[0])
-            kept = (tree.query(positions, workers=-1)[0] < 3 * spacing)[triangles].all(axis=1)
+            gaps = np.asarray(tree.query(positions, workers=-1)[0])
+            kept = gaps[triangles].max(axis=1) < 3 * spacing
             if kept.any():
                 return Part(positions.astype(np.float64), triangles[kept])
     raise InputError(f"{scratch.name}: no surface was found in this scene. Write a .ply file.")
