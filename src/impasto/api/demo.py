@@ -15,7 +15,7 @@ from impasto.progress import OnProgress, Progress, ignore
 from impasto.synthetic.island import island
 
 _POINTS = 600_000
-_PAINTED, _TRAINED = "Starry Night by Vincent van Gogh", "a stained glass window"
+_PAINTED, _TRAINED = "Starry Night by Vincent van Gogh", "frozen ice and frost crystals"
 _SUNSET = (0.1, 0.06, 0.25), (0.42, 0.14, 0.42), (0.88, 0.33, 0.3), (1, 0.65, 0.3), (1, 0.93, 0.7)
 
 
