@@ -11,11 +11,12 @@ from torch import Tensor
 
 from impasto.devices import fast_dtype
 from impasto.errors import InputError
-from impasto.perception import hub
+from impasto.perception import hub, rounded
 from impasto.perception.towers import DEFAULTS, PictureTower, TextTower
 from impasto.perception.transformer import EXACT, Damping, Weights
 
 Tower = TypeVar("Tower")
+_TEXT, _VISION = ("text_model.", "text_projection."), ("vision_model.", "visual_projection.")
 
 
 class Guide:
@@ -31,6 +32,8 @@ class Guide:
             part: defaults | config.get(part, {})
             for part, defaults in DEFAULTS[self._family].items()
         }
+        self.patch: int = self._config["vision_config"]["patch_size"]
+        self.full_size: int = self._config["vision_config"]["image_size"] // self.patch * self.patch
         self._context = self._config["text_config"]["max_position_embeddings"]
         pixels = hub.read_json(name, "preprocessor_config.json")
         self._mean, self._std = (
@@ -60,37 +63,42 @@ class Guide:
     @torch.no_grad()
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
         """[B, C], of unit length. The text tower is not kept: it is as large as the other."""
-        tower = self._load(TextTower, "text_config", ("text_model.", "text_projection."))
+        tower = self._load(TextTower, "text_config", _TEXT, self.dtype)
         rows = [self._tokenize(text) for text in texts]
         pad = self._pad_token()
         tokens = torch.tensor([row + [pad] * (self._context - len(row)) for row in rows])
         lengths = torch.tensor([len(row) for row in rows])
         return F.normalize(tower(tokens.to(self.device), lengths.to(self.device)).float())
 
-    def embed_pictures(self, pictures: Tensor, damping: Damping = EXACT) -> Tensor:
+    def embed_pictures(self, pictures: Tensor) -> Tensor:
         """sRGB [B, 3, S, S] to unit [B, C]. Cost follows S squared; S is at most `full_size`."""
-        pixels = ((pictures - self._mean) / self._std).to(self.dtype)
-        return F.normalize(self._picture_tower(pixels, damping).float())
+        return self._embed(self._picture_tower, pictures, EXACT)
 
-    @property
-    def patch(self) -> int:
-        return self._picture_tower.patch
+    def embed_roughly(self, pictures: Tensor, damping: Damping) -> Tensor:
+        """The same, at the quickest precision that still gives a useful gradient."""
+        return self._embed(self._rough_tower, pictures, damping)
 
-    @property
-    def full_size(self) -> int:
-        return self.patch * self._picture_tower.side
+    def _embed(self, tower: PictureTower, pictures: Tensor, damping: Damping) -> Tensor:
+        return F.normalize(tower((pictures - self._mean) / self._std, damping).float())
 
     @cached_property
     def _picture_tower(self) -> PictureTower:
-        return self._load(PictureTower, "vision_config", ("vision_model.", "visual_projection."))
+        return self._load(PictureTower, "vision_config", _VISION, self.dtype)
+
+    @cached_property
+    def _rough_tower(self) -> PictureTower:
+        if not rounded.is_native(self.device):
+            return self._picture_tower
+        return self._load(PictureTower, "vision_config", _VISION, torch.int8)
 
     def _load(
         self,
         tower: Callable[[Weights, Mapping[str, Any], str], Tower],
         part: str,
         prefixes: tuple[str, ...],
+        dtype: torch.dtype,
     ) -> Tower:
-        weights = Weights(hub.read_weights(self.name, prefixes), self.device, self.dtype)
+        weights = Weights(hub.read_weights(self.name, prefixes), self.device, dtype)
         try:
             return tower(weights, self._config[part], self._family)
         except KeyError as error:

@@ -17,7 +17,7 @@ def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator) -> Tenso
     """[B, 3, S, S] to unit [B, C]. A loss on these sets its gradient's direction, not its size."""
     pictures = crops + _GRAIN * torch.randn(crops.shape, generator=random, device=crops.device)
     pictures.register_hook(_equalized)
-    return guide.embed_pictures(pictures, _DAMPING)
+    return guide.embed_roughly(pictures, _DAMPING)
 
 
 def clipping(pictures: Tensor) -> Tensor:

@@ -7,18 +7,18 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from impasto.perception.transformer import Damping, Linear, Stack, Weights, attend, mlp, norm
+from impasto.perception.transformer import Damping, Stack, Weights, attend, mlp, norm
 
 _SIGLIP = {"hidden_act": "gelu_pytorch_tanh", "layer_norm_eps": 1e-6, "num_attention_heads": 12}
 _CLIP = {"hidden_act": "quick_gelu", "layer_norm_eps": 1e-5, "num_attention_heads": 12}
 # A checkpoint's configuration lists only what differs from these.
 DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
     "siglip": {
-        "vision_config": _SIGLIP | {"num_hidden_layers": 12},
+        "vision_config": _SIGLIP | {"num_hidden_layers": 12, "patch_size": 16, "image_size": 224},
         "text_config": _SIGLIP | {"num_hidden_layers": 12, "max_position_embeddings": 64},
     },
     "clip": {
-        "vision_config": _CLIP | {"num_hidden_layers": 12},
+        "vision_config": _CLIP | {"num_hidden_layers": 12, "patch_size": 32, "image_size": 224},
         "text_config": _CLIP
         | {"num_hidden_layers": 12, "max_position_embeddings": 77, "num_attention_heads": 8},
     },
@@ -29,9 +29,8 @@ class PictureTower:
     def __init__(self, checkpoint: Weights, config: Mapping[str, Any], family: str) -> None:
         weights = checkpoint / "vision_model"
         embeddings = weights / "embeddings"
-        patches = Linear.from_weights(embeddings / "patch_embedding")
-        self.patch = patches.weight.shape[-1]
-        self.patches = Linear(patches.weight.flatten(1), patches.bias)
+        self.patch = config["patch_size"]
+        self.patches = embeddings.linear("patch_embedding")
         places = embeddings["position_embedding.weight"]
         self.side = int(len(places) ** 0.5)
         self.places = places[-(self.side**2) :].unflatten(0, (self.side, self.side))
@@ -42,7 +41,7 @@ class PictureTower:
         if family == "clip":
             first = embeddings["class_embedding"] + places[0]
             first_norm = norm(weights / "pre_layrnorm", config)  # Misspelt in the checkpoints.
-            project = Linear.from_weights(checkpoint / "visual_projection")
+            project = checkpoint.linear("visual_projection")
             self.enter = lambda x: first_norm(torch.cat([first.expand(len(x), 1, -1), x], dim=1))
             self.pool = lambda x, _: project(last_norm(x[:, 0]))
         else:
@@ -55,7 +54,8 @@ class PictureTower:
         side = pixels.shape[-1] // self.patch
         whole = pixels[..., : side * self.patch, : side * self.patch]
         squares = whole.unflatten(3, (side, -1)).unflatten(2, (side, -1))
-        tokens = self.patches(squares.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2))
+        squares = squares.permute(0, 2, 4, 1, 3, 5).flatten(3).flatten(1, 2)
+        tokens = self.patches(squares.to(self.places.dtype))
         # A small picture takes evenly spaced rows of the position table. Interpolating the table
         # instead leaves SigLIP nearly blind.
         rows = (torch.arange(side, device=pixels.device) * 2 + 1) * self.side // (2 * side)
@@ -70,8 +70,8 @@ def _attention_pool(
     weight, bias = weights["attention.in_proj_weight"], weights["attention.in_proj_bias"]
     width = weight.shape[1]
     query = F.linear(weights["probe"], weight[:width], bias[:width])
-    keys_and_values = Linear(weight[width:], bias[width:])
-    out = Linear.from_weights(weights / "attention.out_proj")
+    keys_and_values = weights.product(weight[width:], bias[width:])
+    out = weights.linear("attention.out_proj")
     normalize, feed = norm(weights / "layernorm", config), mlp(weights / "mlp", config)
 
     def pool(x: Tensor, damping: Damping) -> Tensor:
@@ -92,8 +92,7 @@ class TextTower:
         self.causal = family == "clip"
         self.stack = Stack(weights, config, self.causal)
         self.norm = norm(weights / "final_layer_norm", config)
-        head = checkpoint / "text_projection" if self.causal else weights / "head"
-        self.head = Linear.from_weights(head)
+        self.head = checkpoint.linear("text_projection") if self.causal else weights.linear("head")
 
     def __call__(self, tokens: Tensor, lengths: Tensor) -> Tensor:
         """Padded tokens [B, T] to [B, C]. CLIP reads the end mark, SigLIP the last of all."""

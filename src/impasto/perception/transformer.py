@@ -13,6 +13,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from impasto.perception.rounded import RoundedLinear, rounded_mlp
+
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "gelu": F.gelu,
     "gelu_pytorch_tanh": partial(F.gelu, approximate="tanh"),
@@ -36,7 +38,10 @@ EXACT = Damping()
 
 
 class Weights:
-    """A checkpoint's tensors under some prefix, delivered on one device at one precision."""
+    """A checkpoint's tensors under some prefix, delivered on one device at one precision.
+
+    At int8, products are rounded and all else is float32.
+    """
 
     def __init__(
         self,
@@ -55,17 +60,20 @@ class Weights:
 
     def __getitem__(self, name: str) -> Tensor:
         # A copy, so that the checkpoint's memory map can be released.
-        return self.tensors[self.prefix + name].to(self.device, self.dtype, copy=True)
+        dtype = torch.float32 if self.dtype == torch.int8 else self.dtype
+        return self.tensors[self.prefix + name].to(self.device, dtype, copy=True)
+
+    def linear(self, name: str) -> "Product":
+        part = self / name
+        return self.product(part["weight"].flatten(1), part["bias"] if "bias" in part else None)
+
+    def product(self, weight: Tensor, bias: Tensor | None) -> "Product":
+        return (RoundedLinear if self.dtype == torch.int8 else Linear)(weight, bias)
 
 
 class Linear:
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
         self.weight, self.bias = weight, bias
-
-    @classmethod
-    def from_weights(cls, weights: Weights) -> "Linear":
-        has_bias = "bias" in weights
-        return cls(weights["weight"], weights["bias"] if has_bias else None)
 
     def __call__(self, x: Tensor) -> Tensor:
         if x.requires_grad and x.is_cpu and x.dtype == torch.bfloat16:
@@ -78,6 +86,9 @@ class Linear:
         """The weight and its transpose in oneDNN's layout, which it otherwise redoes each call."""
         pack = torch.ops.mkldnn._reorder_linear_weight
         return pack(self.weight, 256), pack(self.weight.T.contiguous(), 256)
+
+
+Product = Linear | RoundedLinear
 
 
 class _PackedProduct(torch.autograd.Function):
@@ -98,11 +109,13 @@ def norm(weights: Weights, config: Mapping[str, Any]) -> Callable[[Tensor], Tens
 
 
 def mlp(weights: Weights, config: Mapping[str, Any]) -> Callable[[Tensor], Tensor]:
-    widen, narrow = Linear.from_weights(weights / "fc1"), Linear.from_weights(weights / "fc2")
+    widen, narrow = weights.linear("fc1"), weights.linear("fc2")
     name = config["hidden_act"]
     if name == "gelu_pytorch_tanh" and weights.dtype == torch.bfloat16:
         name = "gelu"  # The same to within bfloat16's rounding, and four times as fast.
     activation = ACTIVATIONS[name]
+    if isinstance(widen, RoundedLinear) and isinstance(narrow, RoundedLinear):
+        return lambda x: rounded_mlp(x, widen, narrow, name)
     return lambda x: narrow(activation(widen(x)))
 
 
@@ -129,8 +142,8 @@ def _damped(x: Tensor, factor: float) -> Tensor:
 class Layer:
     def __init__(self, weights: Weights, config: Mapping[str, Any], causal: bool) -> None:
         parts = [weights / "self_attn" / f"{part}_proj" for part in "qkv"]
-        self.qkv = Linear(*(torch.cat([p[name] for p in parts]) for name in ("weight", "bias")))
-        self.out = Linear.from_weights(weights / "self_attn" / "out_proj")
+        weight, bias = (torch.cat([p[name] for p in parts]) for name in ("weight", "bias"))
+        self.qkv, self.out = weights.product(weight, bias), weights.linear("self_attn.out_proj")
         self.norms = norm(weights / "layer_norm1", config), norm(weights / "layer_norm2", config)
         self.mlp = mlp(weights / "mlp", config)
         self.heads, self.causal = config["num_attention_heads"], causal
