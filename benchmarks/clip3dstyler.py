@@ -20,6 +20,7 @@ import torch
 from common import machine
 
 import impasto
+from impasto.api.mixtures import load_style
 from impasto.api.scenes import open_scene
 from impasto.devices import mixed_precision
 from impasto.evaluation import consistency
@@ -159,7 +160,9 @@ class Benchmark:
 
     def decoded(self) -> None:
         self.each(
-            "decoded", self.sample, lambda c, _, p: judge(c, Decoded(c, p, self.options()), p)
+            "decoded",
+            self.sample,
+            lambda c, _, p: judge(c, Decoded(c, load_style(p), self.options()), p),
         )
 
     def flat(self) -> None:
@@ -189,7 +192,9 @@ class Benchmark:
                 ),
                 "style": _seconds(lambda: impasto.stylize(capture, text=prompt, **vars(options))),
                 "rate": 20
-                / _seconds(lambda: list(Decoded(capture, prompt, options).frames(cameras))),
+                / _seconds(
+                    lambda: list(Decoded(capture, load_style(prompt), options).frames(cameras))
+                ),
             }
 
         self.each("speed", PAINTED[:2], measure)
@@ -212,7 +217,7 @@ class Benchmark:
             self.each(
                 name,
                 pairs,
-                lambda c, _, p, o=options: judge(c, Decoded(c, p, o), p, steady=False),
+                lambda c, _, p, o=options: judge(c, Decoded(c, load_style(p), o), p, steady=False),
             )
 
     def trained(self, recipe: training.Recipe, name: str) -> Path:
@@ -231,7 +236,9 @@ class Benchmark:
         def measure(capture, _, prompt):
             texts = embed_prompts(load_guide(sizes.guide, CPU), [prompt], sizes.templates)
             likeness = known.likeness(texts)[0]
-            result = judge(capture, Decoded(capture, prompt, self.options(forced)), prompt, False)
+            result = judge(
+                capture, Decoded(capture, load_style(prompt), self.options(forced)), prompt, False
+            )
             return result | {
                 "likeness": float(likeness.max()),
                 "nearest": known.names[likeness.argmax()],

@@ -25,7 +25,7 @@ from psnet_data import (
 )
 
 import impasto
-from impasto.api.inputs import load_style
+from impasto.api.mixtures import load_style
 from impasto.methods import psnet
 from impasto.methods.psnet.cell_solver import Effort, solve_on_cells
 from impasto.methods.psnet.cells import summarize
@@ -212,7 +212,7 @@ def palettes(data):
     for name, capture in captures.items():
         some, rows = capture.sample[:: len(capture.sample) // 50_000 + 1], []
         for style in styles.values():
-            palette = style.image.reshape(-1, 3)
+            palette = style.images[0][0].reshape(-1, 3)
             ours = psnet.fit(capture, style, impasto.Options()).apply(some).colors
             plain = mean_and_covariance_transfer(some.colors, palette)
             distances = [sliced_wasserstein(x, palette) for x in (ours, plain, some.colors)]

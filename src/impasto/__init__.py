@@ -18,13 +18,14 @@ if TYPE_CHECKING:
     from impasto.api.show import render as render
     from impasto.api.styles import styles as styles
     from impasto.capture import Capture as Capture
-    from impasto.capture import Restyled as Restyled
     from impasto.errors import Cancelled as Cancelled
     from impasto.errors import InputError as InputError
     from impasto.geometry.points import Points as Points
     from impasto.methods.psnet_settings import PSNetSettings as PSNetSettings
+    from impasto.options import Finish as Finish
     from impasto.options import Options as Options
     from impasto.progress import Progress as Progress
+    from impasto.restyled import Restyled as Restyled
     from impasto.restyling.restyling import Restyling as Restyling
 
 __version__ = "0.1.0"
@@ -32,12 +33,13 @@ __version__ = "0.1.0"
 _HOMES = {
     "Cancelled": "errors",
     "Capture": "capture",
+    "Finish": "options",
     "InputError": "errors",
     "Options": "options",
     "PSNetSettings": "methods.psnet_settings",
     "Points": "geometry.points",
     "Progress": "progress",
-    "Restyled": "capture",
+    "Restyled": "restyled",
     "Restyling": "restyling.restyling",
     "apply": "api.restyle",
     "batch": "api.batches",

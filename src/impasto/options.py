@@ -36,12 +36,37 @@ class Viewing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(Viewing):
+class Finish(Viewing):
+    """How a fitted style is put on a capture. Changing these needs no new fit."""
+
+    strength: float = 1.0
+    """From 0 (the original) to 1 (the full style)."""
+    region: str | None = None
+    """Restyle only box:X0,Y0,Z0,X1,Y1,Z1, sphere:X,Y,Z,RADIUS or FIELD=VALUE,... in the file's own
+    coordinates. Put not: in front for everything else."""
+    region_edge: float | None = None
+    """The length over which the style fades in. By default a tenth of a box or sphere."""
+    keep_colors: bool = False
+    """Keep the capture's own colours, and take only the style's texture."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 <= self.strength <= 1:
+            raise InputError(f"--strength {self.strength}: give a number from 0 to 1.")
+        if self.region_edge is not None:
+            if self.region is None:
+                raise InputError("--region-edge: there is no region. Add --region.")
+            if not 0 <= self.region_edge < math.inf:
+                raise InputError(f"--region-edge {self.region_edge}: give a length of 0 or more.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(Finish):
     method: Literal["paint", "clip3dstyler", "psnet"] | None = None
     """paint is the default for --text and --image, psnet for --cloud. clip3dstyler is quick,
     and takes the prompts that the styles command lists."""
-    strength: float = 1.0
-    """From 0 (the original) to 1 (the full style)."""
+    avoid: str | None = None
+    """Words for paint to steer away from."""
     stroke_size: float | None = None
     """The width of a brush stroke in the capture's own units. By default it follows the extent."""
     change: Literal["color", "geometry", "both"] = "color"
@@ -63,7 +88,6 @@ class Options(Viewing):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_strength(self.strength)
         if not isinstance(self.psnet, PSNetSettings):
             raise InputError(f"psnet={self.psnet!r}: give an impasto.PSNetSettings.")
         if self.weights is not None and self.method != "clip3dstyler":
@@ -72,8 +96,3 @@ class Options(Viewing):
             raise InputError(f"--stroke-size {self.stroke_size}: give a length above 0.")
         if not 0 <= self.seed < 2**63:
             raise InputError(f"--seed {self.seed}: give a whole number from 0 to 2^63 - 1.")
-
-
-def check_strength(strength: float) -> None:
-    if not 0 <= strength <= 1:
-        raise InputError(f"--strength {strength}: give a number from 0 to 1.")

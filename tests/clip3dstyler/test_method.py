@@ -11,6 +11,7 @@ import torch
 from PIL import Image
 
 import impasto
+from impasto.api.mixtures import load_style
 from impasto.cli import main
 from impasto.evaluation import consistency
 from impasto.evaluation.style import RIVALS
@@ -64,7 +65,7 @@ def test_shipped_styles_differ_keep_content_and_need_no_guide(ball, no_guide):
 
 def test_decoded_views_are_steady_and_the_baked_file_looks_like_them(ball):
     cameras = [ball.layout(Options()).camera(turn, (500, 490)) for turn in (20, 23)]
-    one, other = Decoded(ball, LAVA, Options(**QUICK)).frames(cameras)
+    one, other = Decoded(ball, load_style(LAVA), Options(**QUICK)).frames(cameras)
     baked = next(impasto.stylize(ball, text=LAVA, **QUICK).frames(cameras))
     solid = (one.coverage == 1) & (baked.coverage == 1)
     spread = one.colors[solid].std(axis=0).mean()

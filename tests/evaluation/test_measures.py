@@ -10,7 +10,7 @@ from impasto.evaluation import consistency, style
 from impasto.evaluation.views import CropPairs
 from impasto.geometry.camera import Camera
 from impasto.options import Viewing
-from impasto.perception.content import fading, luminance_correlation
+from impasto.perception.content import Windows, luminance_correlation
 from impasto.rendering.surface import Frame
 
 
@@ -72,5 +72,5 @@ def test_fading_sees_the_lost_contrast_that_correlation_misses():
     original = torch.nn.functional.interpolate(original, scale_factor=4).repeat(2, 3, 1, 1)
     pictures = torch.stack([original[0], 0.5 + 0.01 * original[1]])
     assert luminance_correlation(pictures, original) > 0.99
-    whole, faint = fading(pictures, original, shrink=4, each=True)
+    whole, faint = Windows.compare(pictures, original, shrink=4).fading(each=True)
     assert whole == 0 and faint > 0.25

@@ -12,8 +12,9 @@ from safetensors.torch import load_file, save_file
 
 from impasto import InputError
 from impasto.options import DEFAULT_GUIDE
-from impasto.perception import hub
+from impasto.perception import hub, rounded
 from impasto.perception.guide import Guide, load_guide
+from impasto.perception.transformer import ACTIVATIONS, EXACT
 
 CPU = torch.device("cpu")
 
@@ -87,3 +88,33 @@ def test_offline_and_uncached_says_so(tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path)}
     run = subprocess.run([sys.executable, "-c", code], env=offline, capture_output=True, text=True)
     assert "InputError: some/model: is not downloaded yet" in run.stderr.splitlines()[-1]
+
+
+needs_int8 = pytest.mark.skipif(not rounded.is_native(CPU), reason="needs AVX-512 VNNI")
+
+
+@needs_int8
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_rounded_products_and_their_gradients_are_near_the_exact_ones(activation):
+    torch.manual_seed(0)
+    widen, narrow = torch.nn.Linear(40, 96), torch.nn.Linear(96, 24)
+    sizes = torch.tensor([0, 0.01, 1, 5, 20])[:, None]
+    x, back = (sizes * torch.randn(2, 5, 40)).requires_grad_(), torch.randn(2, 5, 24)
+    layers = [rounded.RoundedLinear(m.weight.detach(), m.bias.detach()) for m in (widen, narrow)]
+    for ours, exact in (
+        (rounded.rounded_mlp(x, *layers, activation), narrow(ACTIVATIONS[activation](widen(x)))),
+        (layers[0](x)[..., :24], widen(x)[..., :24]),
+    ):
+        gradients = [torch.autograd.grad(y, x, back)[0] for y in (ours, exact)]
+        for a, b in (ours, exact), gradients:
+            assert ((a - b).norm(dim=2) < 0.05 * b.norm(dim=2)).all()
+
+
+@needs_int8
+def test_rounding_moves_the_default_guide_less_than_grain_does():
+    torch.manual_seed(0)
+    guide = load_guide(DEFAULT_GUIDE, CPU)
+    pictures = F.interpolate(torch.rand(3, 3, 20, 20), 112, mode="bicubic").clamp(0, 1)
+    exact, rough = guide.embed_pictures(pictures), guide.embed_roughly(pictures, EXACT)
+    grainy = guide.embed_pictures(pictures + 0.02 * torch.randn_like(pictures))
+    assert (rough - exact).norm() < (grainy - exact).norm()

@@ -10,6 +10,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import impasto
+from impasto.api.mixtures import load_style
 from impasto.geometry.points import LUMA, Points
 from impasto.methods import psnet
 from impasto.methods.psnet import tasks
@@ -17,12 +18,11 @@ from impasto.methods.psnet.branch import load_branches, save_branches
 from impasto.methods.psnet.frame import Frame
 from impasto.methods.psnet.optimizers import RULES
 from impasto.methods.psnet_settings import PSNetSettings
-from impasto.style import Style
 
 
 def transfer(content, cloud, change="both", *, up="y", warm=None, **settings):
     options = impasto.Options(change=change, up=up, psnet=PSNetSettings(style_up="y", **settings))
-    return psnet.transfer(content, Style(cloud=cloud), options, start=warm)
+    return psnet.transfer(content, load_style(cloud=cloud), options, start=warm)
 
 
 def restyled(content, cloud, change="both", **more):
@@ -156,10 +156,10 @@ def test_styles_with_nothing_to_give_are_refused_before_the_weights_load(
     monkeypatch.delattr(tasks, "load_branches")
     colorless = impasto.load(chair.sample.positions)
     for style, change, message in (
-        (Style(image=sunset), "geometry", "no shape"),
-        (Style(image=sunset[:1, :1]), "color", "single pixel"),
-        (Style(cloud=colorless), "both", "no colours"),
-        (Style(text="moss"), "color", "--method paint"),
+        (load_style(image=sunset), "geometry", "no shape"),
+        (load_style(image=sunset[:1, :1]), "color", "single pixel"),
+        (load_style(cloud=colorless), "both", "no colours"),
+        (load_style(text="moss"), "color", "--method paint"),
     ):
         with pytest.raises(impasto.InputError, match=message):
             psnet.fit(chair, style, impasto.Options(change=change))

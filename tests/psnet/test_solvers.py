@@ -7,6 +7,7 @@ import torch
 from scipy.spatial import KDTree
 
 import impasto
+from impasto.api.mixtures import load_style
 from impasto.methods.psnet.basis import Basis, Grid
 from impasto.methods.psnet.bfgs import BFGS
 from impasto.methods.psnet.branch import Branch, Layer
@@ -17,14 +18,13 @@ from impasto.methods.psnet.point_solver import solve_on_points
 from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.tasks import pose
 from impasto.methods.psnet_settings import PSNetSettings
-from impasto.style import Style
 
 
 def task_of(content, style, change, **settings):
     chosen = PSNetSettings(geometry_weight=1, color_weight=100, style_up="y", **settings)
-    return pose(content, Style(cloud=style), impasto.Options(change=change, up="y", psnet=chosen))[
-        0
-    ]
+    return pose(
+        content, load_style(cloud=style), impasto.Options(change=change, up="y", psnet=chosen)
+    )[0]
 
 
 def on_cells(task):

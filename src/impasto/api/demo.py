@@ -9,6 +9,7 @@ from impasto.api import show
 from impasto.api.inputs import PathInput, load
 from impasto.api.restyle import stylize
 from impasto.arrays import F32
+from impasto.capture import Capture
 from impasto.options import Options
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, Progress, ignore
@@ -41,7 +42,7 @@ def demo(
     paths = original, *files, sheet, video = [Path(output, name) for name in names]
     check_outputs(paths, overwrite=overwrite)
     on_progress(Progress("Generating the island", 0, 1))
-    capture = load(island().points(_POINTS))
+    capture = demo_island()
     results = []
     for (method, (caption, style)), file in zip(styles.items(), files, strict=True):
         style.update(options, method=method)
@@ -53,6 +54,13 @@ def demo(
     show.write_preview(sheet, results, chosen)
     show.render(results[0][1], video, overwrite=overwrite, on_progress=on_progress)
     return paths
+
+
+def demo_island() -> Capture:
+    """With colours in 8 bits and positions in float32, as island.ply has them."""
+    points = island().points(_POINTS)
+    assert points.colors is not None
+    return load(points.positions.astype(np.float32), np.rint(255 * points.colors).astype(np.uint8))
 
 
 def _sunset() -> F32:

@@ -1,4 +1,4 @@
-"""Turning paths and arrays into captures and styles."""
+"""Turning paths and arrays into captures and pictures."""
 
 from itertools import islice
 from os import PathLike
@@ -18,7 +18,6 @@ from impasto.formats.albums import read_exifs
 from impasto.formats.pictures import read_picture
 from impasto.geometry.points import Points
 from impasto.progress import OnProgress, ignore
-from impasto.style import Style
 
 PathInput = str | PathLike[str]
 CaptureInput = Capture | PathInput | Points | NDArray[Any]
@@ -48,14 +47,6 @@ def load(
     return Capture(formats.from_points(points, sample_size=SAMPLE_SIZE))
 
 
-def load_style(text: str | None, image: PictureInput | None, cloud: CaptureInput | None) -> Style:
-    return Style(
-        text=text,
-        image=None if image is None else _load_picture(image),
-        cloud=None if cloud is None else load(cloud),
-    )
-
-
 def files_of(*inputs: object) -> list[Path]:
     """The files that these inputs are read from, and that no output may replace."""
     files = []
@@ -66,6 +57,13 @@ def files_of(*inputs: object) -> list[Path]:
             path = Path(item)
             files += scene.read(path).files if scene.is_scene(path) else [path]
     return files
+
+
+def is_photographed(capture: CaptureInput) -> bool:
+    """Whether it is a scene, or will be one once it is loaded."""
+    if isinstance(capture, str | PathLike):
+        return scene.is_scene(Path(capture)) or needs_reconstruction(Path(capture))
+    return isinstance(capture, Capture) and capture.scene is not None
 
 
 def default_output(path: Path, *, recenter: bool = False) -> Path:
@@ -102,7 +100,7 @@ def _from_arrays(positions: ArrayLike, colors: ArrayLike | None) -> Points:
     return Points(table.astype(np.float64), _unit_colors(colors, "colors"))
 
 
-def _load_picture(image: PictureInput) -> F32:
+def load_picture(image: PictureInput) -> F32:
     if isinstance(image, str | PathLike):
         return read_picture(Path(image))
     if np.ndim(image) != 3 or np.shape(image)[2] != 3 or not np.size(image):

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from impasto.api.inputs import CaptureInput, PictureInput, load, load_style
+from impasto.api.inputs import CaptureInput, PictureInput, load
+from impasto.api.mixtures import load_style, weighted
 from impasto.errors import InputError
 from impasto.geometry.neighbors import extent
 from impasto.options import DEFAULT_GUIDE, Axis, Subject, Viewing
@@ -24,9 +25,9 @@ def evaluate(
 ) -> "Report":
     """Measure style, content and consistency on views that no fit uses."""
     viewing = Viewing(up=up, subject=subject)
-    if (text is None) == (image is None):
+    if len(weighted(text) + weighted(image)) != 1:
         raise InputError("Give the one style to measure against: --text or --image.")
-    style = load_style(text, image, None)
+    style = load_style(text, image)
     original, styled = load(original), load(styled)
     size, other_size = extent(original.positions), extent(styled.positions)
     if abs(styled.origin - original.origin).max() > size / 2 or not 0.5 < other_size / size < 2:
@@ -40,6 +41,6 @@ def evaluate(
     from impasto.perception.guide import load_guide
 
     judge = load_guide(guide, choose_device(device))
-    if text is not None:
-        judge.check_prompt(text)
+    for prompt, _ in style.texts:
+        judge.check_prompt(prompt)
     return measure(original, styled, style, judge, original.layout(viewing))

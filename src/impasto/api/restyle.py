@@ -8,24 +8,35 @@ from typing import Any
 import numpy as np
 
 from impasto.api import show
-from impasto.api.inputs import CaptureInput, PathInput, PictureInput, files_of, load, load_style
-from impasto.api.scenes import needs_reconstruction
-from impasto.capture import Capture, Restyled, check_destination
+from impasto.api.inputs import (
+    CaptureInput,
+    PathInput,
+    PictureInput,
+    files_of,
+    is_photographed,
+    load,
+)
+from impasto.api.mixtures import Mixture, load_style, weighted
+from impasto.capture import Capture
 from impasto.errors import InputError
+from impasto.export import check_destination
 from impasto.formats import pictures
+from impasto.geometry.region import Region
 from impasto.methods import Method
-from impasto.options import Axis, Options, Subject, Viewing, check_strength
+from impasto.options import Finish, Options, Viewing
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, ignore
+from impasto.restyled import Restyled
 from impasto.restyling.restyling import Restyling
+from impasto.selection import Selection
 
 
 def stylize(
     capture: CaptureInput,
     *,
-    text: str | None = None,
-    image: PictureInput | None = None,
-    cloud: CaptureInput | None = None,
+    text: Mixture[str] = None,
+    image: Mixture[PictureInput] = None,
+    cloud: Mixture[CaptureInput] = None,
     output: PathInput | None = None,
     preview: PathInput | None = None,
     video: PathInput | None = None,
@@ -38,20 +49,22 @@ def stylize(
 ) -> Restyled:
     """Restyle a capture from words, a picture or another scan.
 
+    Each kind of style is one, a list, or weighted: a dictionary or a list of (style, weight).
     `options` are the fields of `Options`. Files are written only where they are named; the result
     can also be saved later. `start` is an earlier restyling of this capture to carry on from.
     """
     chosen = Options(**options)
     outputs = _Outputs.from_names(recenter, output, preview, video, save_restyling)
-    outputs.check(capture, files_of(image, cloud, chosen.weights), overwrite)
+    files = files_of(*(part for part, _ in weighted(image) + weighted(cloud)))
+    outputs.check(capture, files + files_of(chosen.weights), overwrite)
     style = load_style(text, image, cloud)
     name = chosen.method or style.method
-    style.check_for(name, chosen.change)
-    capture = load(capture, on_progress=on_progress)
+    style.check_for(name, chosen)
+    capture, selection = _opened(capture, chosen, on_progress)
     method: Method = import_module(f"impasto.methods.{name}").fit
     restyling = method(capture, style, chosen, start=start, on_progress=on_progress)
-    result = Restyled(capture, restyling, chosen.strength)
-    caption = text or next((path.name for path in files_of(image, cloud)), "After")
+    result = Restyled(capture, restyling, chosen, selection)
+    caption = " + ".join([words for words, _ in style.texts] + [p.name for p in files]) or "After"
     outputs.write(result, chosen, caption, on_progress)
     return result
 
@@ -60,28 +73,37 @@ def apply(
     restyling: Restyling | PathInput,
     capture: CaptureInput,
     *,
-    strength: float = 1.0,
     output: PathInput | None = None,
     preview: PathInput | None = None,
     video: PathInput | None = None,
     recenter: bool = False,
-    up: Axis | None = None,
-    subject: Subject | None = None,
     overwrite: bool = False,
     on_progress: OnProgress = ignore,
+    **options: Any,
 ) -> Restyled:
-    """Put a fitted restyling on the same capture, or on any other scan in the same coordinates."""
-    check_strength(strength)
-    viewing = Viewing(up=up, subject=subject)
+    """Put a fitted restyling on the same capture, or on any other scan in the same coordinates.
+
+    `options` are the fields of `Finish`.
+    """
+    finish = Finish(**options)
     outputs = _Outputs.from_names(recenter, output, preview, video, None)
     outputs.check(capture, files_of(restyling), overwrite)
     if not isinstance(restyling, Restyling):
         restyling = Restyling.load(restyling)
-    capture = load(capture, on_progress=on_progress)
+    capture, selection = _opened(capture, finish, on_progress)
     _check_overlap(restyling, capture)
-    result = Restyled(capture, restyling, strength)
-    outputs.write(result, viewing, "After", on_progress)
+    result = Restyled(capture, restyling, finish, selection)
+    outputs.write(result, finish, "After", on_progress)
     return result
+
+
+def _opened(
+    capture: CaptureInput, finish: Finish, on_progress: OnProgress
+) -> tuple[Capture, Selection | None]:
+    """A region that is misspelt or empty is refused here, before any fit."""
+    region = None if finish.region is None else Region.parse(finish.region)
+    capture = load(capture, on_progress=on_progress)
+    return capture, region and Selection(capture, region, finish.region_edge)
 
 
 def _check_overlap(restyling: Restyling, capture: Capture) -> None:
@@ -111,8 +133,7 @@ class _Outputs:
         own, paths = files_of(capture), (self.capture, self.preview, self.video, self.restyling)
         check_outputs(filter(None, paths), inputs=own + others, overwrite=overwrite)
         if self.capture:
-            source = own[0] if own else None
-            photos = len(own) > 1 or bool(source and needs_reconstruction(source))
+            source, photos = own[0] if own else None, is_photographed(capture)
             check_destination(self.capture, source, scene=photos, recenter=self.recenter)
         if self.preview:
             show.check_suffix(self.preview, pictures.SUFFIXES)

@@ -5,8 +5,8 @@ from os import fspath
 from pathlib import Path
 
 from impasto.api.inputs import CaptureInput, PathInput, files_of, load
+from impasto.api.mixtures import load_style
 from impasto.arrays import U8
-from impasto.capture import Restyled
 from impasto.errors import InputError
 from impasto.formats import pictures, scene, video
 from impasto.formats.nerfstudio import read_camera_path
@@ -15,7 +15,7 @@ from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, Progress, ignore
 from impasto.rendering.sheet import sheet
 from impasto.rendering.surface import Frame
-from impasto.style import Style
+from impasto.restyled import Restyled
 
 SIZE = (1280, 720)
 FRAMES = 180
@@ -50,7 +50,7 @@ def render(
         subject=subject,
         device=device,
     )
-    path, style = Path(output), None if text is None else Style(text=text)
+    path, style = Path(output), None if text is None else load_style(text)
     if weights is not None and not style:
         raise InputError("--weights: only restyled views use them. Add --text.")
     leader = None if cameras is None or not scene.is_scene(Path(cameras)) else load(cameras)
@@ -83,12 +83,12 @@ def render(
             f"{cameras}: no camera looks at {capture.name}. Give cameras in its coordinates, "
             "or put nerfstudio's dataparser_transforms.json beside them."
         )
-    if text is None:
+    if style is None:
         drawn = capture.frames(stops)
     else:
         from impasto.methods.clip3dstyler import Decoded
 
-        drawn = Decoded(capture, text, options, on_progress).frames(stops)
+        drawn = Decoded(capture, style, options, on_progress).frames(stops)
     tour = _as_bytes(drawn, frames, on_progress)
     if folder:
         video.write_frames(path, tour)

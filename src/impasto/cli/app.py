@@ -12,6 +12,7 @@ import impasto
 from impasto.cli import console
 from impasto.cli.batch import batch
 from impasto.cli.shared import (
+    FINISH,
     FLATTENED,
     OPTIONS,
     OUTPUT,
@@ -29,7 +30,7 @@ from impasto.cli.shared import (
 )
 from impasto.cli.train import train
 from impasto.errors import InputError
-from impasto.options import DEFAULT_GUIDE, Options, Quality, Viewing
+from impasto.options import DEFAULT_GUIDE, Finish, Options, Quality, Viewing
 
 app = App(
     name="impasto",
@@ -45,9 +46,12 @@ def stylize(
     input: Path,
     /,
     *,
-    text: Text = None,
-    image: Image = None,
-    cloud: Path | None = None,
+    text: tuple[str, ...] = (),
+    image: tuple[Path, ...] = (),
+    cloud: tuple[Path, ...] = (),
+    text_weight: tuple[float, ...] = (),
+    image_weight: tuple[float, ...] = (),
+    cloud_weight: tuple[float, ...] = (),
     output: Output = None,
     preview: Preview = None,
     video: Video = None,
@@ -61,7 +65,12 @@ def stylize(
 
     Args:
         input: A cloud, splats, a mesh, a scene, a folder of photos or a video.
+        text: The style in words, such as "a watercolor painting". Several styles are mixed.
+        image: The style as a picture.
         cloud: The style as another scan.
+        text_weight: The weight of each --text in a mixture, in order. By default 1.
+        image_weight: Likewise for each --image.
+        cloud_weight: Likewise for each --cloud.
         save_restyling: Also save the fitted style, for the apply command.
     """
     started = time.monotonic()
@@ -74,9 +83,9 @@ def stylize(
     with console.progress() as report:
         result = impasto.stylize(
             input,
-            text=text,
-            image=image,
-            cloud=cloud,
+            text=_weighted("text", text, text_weight),
+            image=_weighted("image", image, image_weight),
+            cloud=_weighted("cloud", cloud, cloud_weight),
             recenter=recenter,
             overwrite=overwrite,
             on_progress=report,
@@ -92,11 +101,10 @@ def apply(
     /,
     *,
     output: Output = None,
-    strength: float = 1.0,
     recenter: Recenter = False,
     preview: Preview = None,
     video: Video = None,
-    viewing: Annotated[Viewing, FLATTENED] = VIEWING,
+    finish: Annotated[Finish, FLATTENED] = FINISH,
     overwrite: Overwrite = False,
     json: Json = False,
 ) -> None:
@@ -105,7 +113,6 @@ def apply(
     Args:
         restyling: A file from stylize --save-restyling.
         input: The capture it was fitted on, or any scan in the same coordinates.
-        strength: From 0 (the original) to 1 (the full style).
     """
     started = time.monotonic()
     files: dict[str, Any] = {
@@ -117,11 +124,10 @@ def apply(
         result = impasto.apply(
             restyling,
             input,
-            strength=strength,
             recenter=recenter,
             overwrite=overwrite,
             on_progress=report,
-            **files | vars(viewing),
+            **files | vars(finish),
         )
     _finish(files, result.notes, started, json)
 
@@ -262,8 +268,49 @@ def demo(
     print(*paths, sep="\n")
 
 
+@app.command
+def studio(
+    input: Path | None = None,
+    /,
+    *,
+    port: int = 0,
+    host: str = "127.0.0.1",
+    no_browser: bool = False,
+    viewing: Annotated[Viewing, FLATTENED] = VIEWING,
+    device: Device = None,
+) -> None:
+    """Try styles on a capture in the browser. Ctrl-C stops it.
+
+    Args:
+        input: A capture to start with. By default the demo's island.
+        port: 0 takes any free one.
+        host: The address to listen on. Whoever can reach it can use the studio.
+        no_browser: Only print the address.
+    """
+    import webbrowser
+
+    from impasto.studio import Studio
+
+    with console.progress() as report:
+        page = Studio(
+            input, host=host, port=port, on_progress=report, device=device, **vars(viewing)
+        )
+    with page:
+        print(page.url, flush=True)
+        if not no_browser:
+            webbrowser.open(page.url)
+        while True:
+            time.sleep(3600)
+
+
 app.command(batch)
 app.command(train)
+
+
+def _weighted(kind: str, styles: tuple[Any, ...], weights: tuple[float, ...]) -> list[Any]:
+    if weights and len(weights) != len(styles):
+        raise InputError(f"--{kind}-weight: give one for each --{kind}, or none at all.")
+    return list(zip(styles, weights, strict=True) if weights else styles)
 
 
 def _beside(input: Path, recenter: bool) -> Path:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from impasto.options import Options, Viewing
+from impasto.options import Finish, Options, Viewing
 
 OUTPUT = Parameter(name=["--output", "-o"])
 Output = Annotated[
@@ -31,4 +31,4 @@ Overwrite = Annotated[bool, Parameter(help="Replace outputs that exist.")]
 Json = Annotated[bool, Parameter(help="Print the result as JSON.")]
 # --up takes values such as -y, which would otherwise be read as flags.
 FLATTENED = Parameter(name="*", allow_leading_hyphen=True)
-OPTIONS, VIEWING = Options(), Viewing()
+OPTIONS, FINISH, VIEWING = Options(), Finish(), Viewing()

@@ -38,7 +38,7 @@ def measure(
     return Report(
         style_score=score,
         original_style_score=float(mean_embedding(crops.original, guide) @ target),
-        style_rank=None if style.text is None else rank(seen, style.text, score, guide),
+        style_rank=rank(seen, style.texts[0][0], score, guide) if style.texts else None,
         content=float(luminance_correlation(crops.styled, crops.original)),
         self_similarity=self_similarity(crops.styled, crops.original, guide.device),
         consistency=consistency.consistency(draw(styled, cameras, original.origin), cameras),

@@ -45,10 +45,10 @@ def mean_embedding(crops: Tensor, guide: Guide) -> Tensor:
 
 
 def style_embedding(style: Style, guide: Guide) -> Tensor:
-    """[C], of the bare prompt or of the whole picture."""
-    if style.text is not None:
-        return guide.embed_texts([style.text])[0]
-    return mean_embedding(torch.from_numpy(style.image).permute(2, 0, 1)[None], guide)
+    """[C], of its one bare prompt, or of its one whole picture."""
+    if style.texts:
+        return guide.embed_texts([style.texts[0][0]])[0]
+    return mean_embedding(torch.from_numpy(style.images[0][0]).permute(2, 0, 1)[None], guide)
 
 
 def rank(seen: Tensor, prompt: str, score: float, guide: Guide) -> int:

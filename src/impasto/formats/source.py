@@ -4,6 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
 
 from impasto.arrays import F64
 from impasto.geometry.points import Points
@@ -38,6 +41,10 @@ class Source(ABC):
     summary: Summary
     sample: Points
     """Finite rows in file order. Of the fields, it has only intensity and the disc radius."""
+
+    def sampled(self, field: str) -> NDArray[Any]:
+        """One of the summary's fields at the rows of the sample. It reads the file again."""
+        raise KeyError(field)
 
     @abstractmethod
     def chunks(self) -> Iterator[Points]:

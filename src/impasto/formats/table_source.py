@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from impasto.formats.colors import ColorScale
 from impasto.formats.roles import COLOR, Roles
+from impasto.formats.sampling import Reservoir
 from impasto.formats.source import Edit, Source, Summary
 from impasto.formats.survey import finite_rows, survey
 from impasto.formats.table import Block, Change, Changes, PatchableTable, Table
@@ -48,7 +49,15 @@ class TableSource(Source):
         )
         fields = {"intensity": found.sample[roles.intensity[0]]} if roles.intensity else {}
         fields |= {name: found.sample[name] for name in roles.radius}
+        self._sample_size = sample_size
         self.sample = replace(self._points(found.sample), fields=fields)
+
+    def sampled(self, field: str) -> NDArray[Any]:
+        reservoir = Reservoir(self._sample_size)
+        for block in self._table.blocks():
+            values = block[field][finite_rows(*(block[name] for name in self._roles.position))]
+            reservoir.add(len(values), {field: values})
+        return reservoir.sample()[field]
 
     def chunks(self) -> Iterator[Points]:
         return map(self._points, self._table.blocks())

@@ -36,7 +36,7 @@ def carried(gaussians: F32, jacobians: F32) -> F32:
     return np.where(_is_whole(gaussians)[:, None], result, gaussians)
 
 
-def dulled(gaussians: F32, strength: float) -> F32:
+def dulled(gaussians: F32, strength: float | F32) -> F32:
     """The old view-dependent colour fades as a style comes in."""
     result = gaussians.copy()
     result[:, SHEEN] *= 1 - strength

@@ -49,14 +49,14 @@ class Guide:
         tokens = len(self._tokenize(prompt))
         if tokens > self._context:
             raise InputError(
-                f"--text: the prompt is {tokens - self._context} tokens longer than "
+                f"The prompt {prompt[:20]!r}... is {tokens - self._context} tokens longer than "
                 f"{self.name} can read. Shorten it."
             )
         unknown = self._tokenizer.token_to_id("<unk>")
         if unknown in self._tokenize(prompt):
             odd = next((w for w in prompt.split() if unknown in self._tokenize(w)), prompt)
             raise InputError(
-                f"--text: {self.name} cannot read {odd!r}. "
+                f"{self.name}: cannot read {odd!r}. "
                 "Write it in English, or choose a multilingual --guide."
             )
 

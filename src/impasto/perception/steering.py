@@ -16,8 +16,7 @@ _GRADIENT = 17.0
 def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator) -> Tensor:
     """[B, 3, S, S] to unit [B, C]. A loss on these sets its gradient's direction, not its size."""
     pictures = crops + _GRAIN * torch.randn(crops.shape, generator=random, device=crops.device)
-    pictures.register_hook(_equalized)
-    return guide.embed_roughly(pictures, _DAMPING)
+    return guide.embed_roughly(equalized(pictures), _DAMPING)
 
 
 def clipping(pictures: Tensor) -> Tensor:
@@ -25,7 +24,8 @@ def clipping(pictures: Tensor) -> Tensor:
     return ((pictures - 0.5).abs() - 0.42).clamp_min(0).mean()
 
 
-def _equalized(gradient: Tensor) -> Tensor:
-    """Give every crop's gradient one length, whatever the guide, so that no crop shouts."""
-    length = _GRADIENT / (gradient.shape[-1] * len(gradient))
-    return length * F.normalize(gradient.flatten(1)).view_as(gradient)
+def equalized(crops: Tensor) -> Tensor:
+    """`crops` themselves. Each one's gradient will have one length, so that no crop shouts."""
+    length = _GRADIENT / (crops.shape[-1] * len(crops))
+    crops.register_hook(lambda g: length * F.normalize(g.flatten(1)).view_as(g))
+    return crops

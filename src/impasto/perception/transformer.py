@@ -64,8 +64,8 @@ class Weights:
         return self.tensors[self.prefix + name].to(self.device, dtype, copy=True)
 
     def linear(self, name: str) -> "Product":
-        part = self / name
-        return self.product(part["weight"].flatten(1), part["bias"] if "bias" in part else None)
+        part, has_bias = self / name, f"{name}.bias" in self
+        return self.product(part["weight"].flatten(1), part["bias"] if has_bias else None)
 
     def product(self, weight: Tensor, bias: Tensor | None) -> "Product":
         return (RoundedLinear if self.dtype == torch.int8 else Linear)(weight, bias)
@@ -126,14 +126,15 @@ def attend(
     q, k, v = (x.unflatten(2, (heads, -1)).transpose(1, 2) for x in (query, key, value))
     if v.requires_grad and not causal:  # On few tokens, the fused kernel's backward pass is slow.
         scores: Tensor = q * q.shape[-1] ** -0.5 @ k.contiguous().mT
-        mixed = _damped(scores, damping.attention).softmax(dim=-1) @ v
+        mixed = damped(scores, damping.attention).softmax(dim=-1) @ v
     else:
         mixed = F.scaled_dot_product_attention(q, k, v, is_causal=causal)
     merged: Tensor = mixed.transpose(1, 2).flatten(2)
     return merged
 
 
-def _damped(x: Tensor, factor: float) -> Tensor:
+def damped(x: Tensor, factor: float) -> Tensor:
+    """`x` itself, whose gradient will be multiplied by `factor`."""
     if x.requires_grad and factor != 1:
         x.register_hook(lambda gradient: gradient * factor)
     return x
@@ -151,7 +152,7 @@ class Layer:
     def __call__(self, x: Tensor, damping: Damping) -> Tensor:
         query, key, value = self.qkv(self.norms[0](x)).chunk(3, dim=2)
         x = x + self.out(attend(query, key, value, self.heads, damping, self.causal))
-        return x + _damped(self.mlp(self.norms[1](x)), damping.mlp)
+        return x + damped(self.mlp(self.norms[1](x)), damping.mlp)
 
 
 class Stack:

@@ -1,5 +1,6 @@
 """The value that every method returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,8 @@ from impasto.restyling.lattice import Lattice
 
 FORMAT_VERSION = 1
 _KIND = "restyling"
+Recolor = Callable[[F32, F32], F32]
+"""From the original colours [N, 3] and the restyled ones, those to use."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,27 +35,34 @@ class Restyling:
     field: Field | None = None
     warp: Lattice | None = None
 
-    def apply(self, points: Points, strength: float = 1.0) -> Points:
-        """Go `strength` of the way from `points` to their restyled colours and positions."""
-        if strength == 0:
+    def apply(
+        self, points: Points, strength: float | F32 = 1.0, recolor: Recolor | None = None
+    ) -> Points:
+        """Go `strength` of the way, for all or for each [N], to the restyled points.
+
+        `recolor` has the last word on colours. Points at strength 0 keep their exact values.
+        """
+        if np.ndim(strength) == 0 and strength == 0:
             return points
         finite = points.finite()[:, None]
         local = np.where(finite, points.positions - self.origin, 0).astype(np.float32)
+        shares = np.asarray(strength, np.float32).reshape(-1, 1) * finite
         if points.colors is not None and (self.color_map or self.field):
-            change = self.colors(local, points.colors) - points.colors
-            points = replace(points, colors=points.colors + np.float32(strength) * change * finite)
+            old, new = points.colors, self.colors(local, points.colors)
+            new = recolor(old, new) if recolor else new
+            points = replace(points, colors=old + shares * (new - old))
             if points.gaussians is not None:
-                points = replace(points, gaussians=gaussians.dulled(points.gaussians, strength))
+                points = replace(points, gaussians=gaussians.dulled(points.gaussians, shares[:, 0]))
         if self.warp:
-            moved = points.positions + strength * self.warp(local) * finite
-            points = replace(points, positions=moved)
+            moved = shares > 0
+            points = replace(points, positions=points.positions + shares * self.warp(local))
             if points.normals is not None:
-                turned = _turn_normals(points.normals, _stretches(local, self.warp, strength))
-                points = replace(points, normals=np.where(finite, turned, points.normals))
+                turned = _turn_normals(points.normals, _stretches(local, self.warp, shares))
+                points = replace(points, normals=np.where(moved, turned, points.normals))
             if points.gaussians is not None:
-                jacobians = np.stack(_stretches(local, self.warp, strength), axis=2)
+                jacobians = np.stack(_stretches(local, self.warp, shares), axis=2)
                 carried = gaussians.carried(points.gaussians, jacobians)
-                points = replace(points, gaussians=np.where(finite, carried, points.gaussians))
+                points = replace(points, gaussians=np.where(moved, carried, points.gaussians))
         return points
 
     def colors(self, local: F32, colors: F32) -> F32:
@@ -101,7 +111,7 @@ class Restyling:
             raise InputError(f"{path}: this restyling is damaged. Save it again.") from error
 
 
-def _stretches(local: F32, warp: Lattice, strength: float) -> list[F32]:
+def _stretches(local: F32, warp: Lattice, strength: F32) -> list[F32]:
     """The three columns [N, 3] of the warp's Jacobian."""
     steps = np.diag((warp.high - warp.low) / (np.array(warp.values.shape[:3]) - 1) / 2)
     return [

@@ -11,22 +11,26 @@ from impasto.devices import choose_device, mixed_precision, repeatable
 from impasto.geometry.camera import Camera
 from impasto.methods.clip3dstyler.cloud import View
 from impasto.methods.clip3dstyler.lifting import padded
+from impasto.methods.clip3dstyler.network import Prompts
 from impasto.methods.clip3dstyler.prepared import prepare
 from impasto.methods.clip3dstyler.weights import open_model
 from impasto.options import Options
 from impasto.progress import OnProgress, ignore
 from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
+from impasto.style import Style
 
 
 class Decoded:
     """One capture in one style. Cameras stand about `origin`, as the capture's do."""
 
     def __init__(
-        self, capture: Capture, text: str, options: Options, on_progress: OnProgress = ignore
+        self, capture: Capture, style: Style, options: Options, on_progress: OnProgress = ignore
     ) -> None:
         self.origin, self.device = capture.origin, choose_device(options.device)
         model = open_model(options.weights, self.device)
-        prompts = model.read_prompt(text).to(self.device)
+        prompts = Prompts.mixed([(model.read_prompt(text), w) for text, w in style.texts]).to(
+            self.device
+        )
         self.network = model.network
         self.prepared = prepare(capture, self.network.model, options, self.device, on_progress)
         with torch.no_grad(), mixed_precision(self.device):

@@ -17,8 +17,7 @@ def fit(
     on_progress: OnProgress = ignore,
 ) -> Restyling:
     """Nothing is optimised, so there is no use for `start`."""
-    assert style.text is not None
-    decoded, pictures = Decoded(capture, style.text, options, on_progress), []
+    decoded, pictures = Decoded(capture, style, options, on_progress), []
     for view in decoded.prepared.views:
         pictures.append(decoded.decode(view))
         on_progress(Progress("Decoding", len(pictures), len(decoded.prepared.views)))

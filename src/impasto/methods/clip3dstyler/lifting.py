@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from impasto.capture import Capture, Restyled
+from impasto.capture import Capture
 from impasto.geometry.camera import Camera
 from impasto.methods.clip3dstyler.architecture import LARGEST_STEP, STRIDE, Architecture
 from impasto.methods.clip3dstyler.charts import Charts
@@ -21,6 +21,7 @@ from impasto.progress import OnProgress, Progress
 from impasto.rendering.layout import Layout
 from impasto.rendering.points import PointSurface
 from impasto.rendering.surface import Projection
+from impasto.restyled import Restyled
 from impasto.sparse import Sparse
 
 BACKDROP = 0.5

@@ -22,6 +22,15 @@ class Prompts:
     mixtures: Tensor
     """[B, S], the share of each trained style's pattern and settings."""
 
+    @classmethod
+    def mixed(cls, parts: list[tuple["Prompts", float]]) -> "Prompts":
+        """The weighted mean. Embeddings keep their length."""
+        shares = F.normalize(torch.tensor([weight for _, weight in parts]), p=1, dim=0)
+        texts = torch.stack([prompts.texts.cpu() for prompts, _ in parts], dim=-1)
+        mixtures = torch.stack([prompts.mixtures.cpu() for prompts, _ in parts], dim=-1)
+        lengths = texts.norm(dim=2, keepdim=True) @ shares
+        return cls(F.normalize(texts @ shares, dim=2) * lengths, mixtures @ shares)
+
     def to(self, device: torch.device) -> "Prompts":
         return Prompts(self.texts.to(device), self.mixtures.to(device))
 

@@ -11,7 +11,7 @@ class Adam:
     """Its memory is short, because a cell of the field is in a crop only now and then."""
 
     def __init__(self, parameters: Iterable[Tensor]) -> None:
-        self.parameters = list(parameters)
+        self.parameters = [p for p in parameters if p.requires_grad]
         self.means = [torch.zeros_like(p) for p in self.parameters]
         self.squares = [torch.zeros_like(p) for p in self.parameters]
         self.counts = [p.new_zeros(()) for p in self.parameters]

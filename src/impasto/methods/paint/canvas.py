@@ -53,8 +53,10 @@ class Canvas(nn.Module):
 
     @torch.no_grad()
     def as_restyling(self, origin: F64) -> Restyling:
-        field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in self._levels()))
-        return Restyling(origin, self.palette.as_lattice(self.inputs()), field)
+        levels = self._levels()
+        field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in levels))
+        inputs = self.colors + self.lookups[0] @ levels[0]
+        return Restyling(origin, self.palette.as_lattice(inputs), field)
 
     @torch.no_grad()
     def inputs(self) -> Tensor:

@@ -1,5 +1,7 @@
 """The two style losses: words through the guide, and a picture through the encoder."""
 
+import math
+from dataclasses import replace
 from typing import Protocol
 
 import torch
@@ -8,11 +10,17 @@ from torch import Tensor
 
 from impasto.arrays import F32
 from impasto.methods.paint.crops import Batch
-from impasto.perception.encoder import Encoder
-from impasto.perception.guide import Guide
-from impasto.perception.steering import clipping, embed_steered
+from impasto.options import Options
+from impasto.perception.encoder import Encoder, load_encoder
+from impasto.perception.guide import Guide, load_guide
+from impasto.perception.steering import clipping, embed_steered, equalized
+from impasto.perception.transformer import damped
+from impasto.style import Style, Weighted, pooled
 
 _AWAY_FROM_PHOTOS = 0.3
+_AWAY_FROM_AVOIDED = 0.5
+_PICTURE_PULL = 0.5
+"""A picture's gradient is steadier than the guide's, so at this length the two pull alike."""
 _PICTURE_SIDE = 400
 """A style picture is brought to the area of a square this many pixels across."""
 _LAYER_WEIGHTS = (0.08, 0.12, 0.16, 0.16)
@@ -26,13 +34,52 @@ class Critic(Protocol):
         """The loss."""
 
 
-class TextCritic:
-    """Turns crops towards the prompt and away from plain photographs."""
+def choose_critic(style: Style, options: Options, device: torch.device) -> Critic:
+    random = torch.Generator(device).manual_seed(options.seed)
+    if not style.texts and options.avoid is None:
+        return PictureCritic(load_encoder(options.encoder, device), style.images, random)
+    words = TextCritic(load_guide(options.guide, device), style.texts, options.avoid, random)
+    if not style.images:
+        return words
+    pictures = PictureCritic(load_encoder(options.encoder, device), style.images, random)
+    text, image = (sum(weight for _, weight in parts) for parts in (style.texts, style.images))
+    return MixedCritic(words, pictures, (text or _AWAY_FROM_AVOIDED * image) / image)
 
-    def __init__(self, guide: Guide, prompt: str, random: torch.Generator) -> None:
+
+class MixedCritic:
+    """The two losses share no scale, so it is their gradients' lengths that are weighed."""
+
+    def __init__(self, words: Critic, pictures: Critic, ratio: float) -> None:
+        self.words, self.pictures = words, pictures
+        angle = math.atan(_PICTURE_PULL / ratio)
+        self.shares = math.cos(angle), math.sin(angle)
+
+    def side(self, patches: int) -> int:
+        return self.words.side(patches)
+
+    def __call__(self, batch: Batch) -> Tensor:
+        read, seen = (damped(batch.painted.clone(), share) for share in self.shares)
+        loss = self.words(replace(batch, painted=read))
+        return loss + self.pictures(replace(batch, painted=equalized(seen.clone())))
+
+
+class TextCritic:
+    """Turns crops towards the prompts, and away from plain photographs and from `avoid`."""
+
+    def __init__(
+        self, guide: Guide, prompts: Weighted[str], avoid: str | None, random: torch.Generator
+    ) -> None:
         self.guide, self.random = guide, random
-        style, photo = guide.embed_texts([prompt, "a photo"])
-        self.target = F.normalize(style - _AWAY_FROM_PHOTOS * photo, dim=0)
+        texts = [text for text, _ in prompts] + ["a photo"] + [avoid or ""] * bool(avoid)
+        for text in texts:
+            guide.check_prompt(text)
+        embedded = guide.embed_texts(texts)
+        wanted, (photo, *avoided) = embedded[: len(prompts)], embedded[len(prompts) :]
+        style = F.normalize(embedded.new_tensor([weight for _, weight in prompts]) @ wanted, dim=0)
+        target = style - _AWAY_FROM_PHOTOS * photo if prompts else photo
+        for other in avoided:  # All texts share a part, which is not what is to be avoided.
+            target = target - (_AWAY_FROM_AVOIDED * (other - photo) if prompts else other)
+        self.target = F.normalize(target, dim=0)
 
     def side(self, patches: int) -> int:
         return min(patches * self.guide.patch, self.guide.full_size)
@@ -45,15 +92,22 @@ class TextCritic:
 class PictureCritic:
     """Matches the means and covariances of the encoder's features, and the spread of colours."""
 
-    def __init__(self, encoder: Encoder, image: F32, random: torch.Generator) -> None:
-        self.encoder, self.random = encoder, random
-        picture = torch.from_numpy(image).permute(2, 0, 1)[None].to(encoder.device)
-        scale = _PICTURE_SIDE / (image.shape[0] * image.shape[1]) ** 0.5
-        size = [min(max(round(side * scale), 32), 1024) for side in image.shape[:2]]
-        picture = F.interpolate(picture, size, mode="bilinear", antialias=True)
-        self.colors = picture[0].flatten(1).T
-        whole = torch.ones_like(picture[:, :1])
-        self.targets = [_moments(features, whole) for features in encoder(picture)]
+    def __init__(self, encoder: Encoder, images: Weighted[F32], random: torch.Generator) -> None:
+        self.encoder, self.random, total = encoder, random, sum(weight for _, weight in images)
+        pictures = [(_resized(image), weight / total) for image, weight in images]
+        colors = pooled([(picture[0].flatten(1).T.numpy(), share) for picture, share in pictures])
+        self.colors = torch.from_numpy(colors).to(encoder.device)
+        self.targets = [(self.colors.new_zeros(()), self.colors.new_zeros(()))] * len(
+            _LAYER_WEIGHTS
+        )
+        for picture, share in pictures:
+            whole = torch.ones_like(picture[:, :1], device=encoder.device)
+            for layer, features in enumerate(encoder(picture.to(encoder.device))):
+                (mean, covariance), (means, covariances) = (
+                    _moments(features, whole),
+                    self.targets[layer],
+                )
+                self.targets[layer] = means + share * mean, covariances + share * covariance
 
     def side(self, patches: int) -> int:
         return 16 * patches
@@ -84,6 +138,15 @@ class PictureCritic:
         return (
             ((directions @ ours).sort().values - (directions @ theirs.T).sort().values).abs().mean()
         )
+
+
+def _resized(image: F32) -> Tensor:
+    """[H, W, 3] to [1, 3, h, w]."""
+    scale = _PICTURE_SIDE / (image.shape[0] * image.shape[1]) ** 0.5
+    size = [min(max(round(side * scale), 32), 1024) for side in image.shape[:2]]
+    picture = torch.from_numpy(image).permute(2, 0, 1)[None]
+    resized: Tensor = F.interpolate(picture, size, mode="bilinear", antialias=True)
+    return resized
 
 
 def _moments(features: Tensor, coverage: Tensor) -> tuple[Tensor, Tensor]:

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from impasto.methods.paint.crops import Batch
 from impasto.methods.paint.recipe import Recipe
-from impasto.perception.content import fading, window_correlations
+from impasto.perception.content import Windows
 
 
 class ContentLoss:
@@ -21,15 +21,15 @@ class ContentLoss:
 
     def __call__(self, batch: Batch) -> Tensor:
         shrink = max(round(batch.painted.shape[-1] / 30), 1)
-        correlations, spreads = window_correlations(batch.painted, batch.original, shrink=shrink)
+        windows = Windows.compare(batch.painted, batch.original, shrink=shrink)
+        correlations, spreads = windows.correlations, windows.spreads
         # Against the spread of all batches so far, so that one of bare wall counts for little.
         self.batches += 1
         self.spread = self.spread + (spreads.detach().mean() - self.spread) / self.batches
         loss = ((self.target - correlations) * spreads).mean() / self.spread
         shortfall = (3 * loss.detach()).clamp(-0.15, 0.15) * self.haste
         self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
-        faded = fading(batch.painted, batch.original, shrink=shrink)
-        return self.weight * loss + faded * (spreads.mean() / self.spread).detach()
+        return self.weight * loss + windows.fading() * (spreads.mean() / self.spread).detach()
 
 
 def shimmer(batch: Batch) -> Tensor:

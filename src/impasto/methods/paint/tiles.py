@@ -1,15 +1,26 @@
 """Strokes too fine for one fit: the site is cut into overlapping columns, each fitted alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from impasto.arrays import F32, F64, Mask
 from impasto.capture import Capture
 from impasto.geometry.camera import perpendicular
+from impasto.methods.paint.canvas import Canvas
+from impasto.methods.paint.critics import Critic
+from impasto.methods.paint.descent import paint
+from impasto.methods.paint.recipe import Recipe
+from impasto.methods.stage import stage_for
+from impasto.options import Options, Viewing
+from impasto.progress import OnProgress, Progress
 from impasto.rendering.layout import Layout
+from impasto.rendering.upright import nearest_axis
 from impasto.restyling.field import Field, Grid
+from impasto.restyling.restyling import Restyling
 
 _MARGIN = 6
 """How far a tile reaches into its neighbours, in strokes."""
@@ -31,6 +42,42 @@ class Tile:
 
     def reaches(self, positions: F64) -> Mask:
         return self.inside(positions) > -self.margin
+
+
+def paint_in_tiles(
+    capture: Capture,
+    options: Options,
+    overview: Canvas,
+    critic: Critic,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    on_progress: OnProgress,
+) -> Restyling:
+    """All keep the palette of `overview`, which was fitted to the whole with broad strokes."""
+    assert options.stroke_size
+    layout, stroke, device = capture.layout(options), options.stroke_size, overview.colors.device
+    viewing = Viewing(
+        up=nearest_axis(layout.up),
+        subject=options.subject or ("terrain" if layout.subject == "terrain" else None),
+    )
+    places, fitted, extremes = list(cut(capture, layout, stroke)), [], list[Tensor]()
+    for index, tile in enumerate(places):
+        part = capture.part(tile.reaches)
+        stage = stage_for(part, part.layout(viewing), stroke, rng)
+        rows, alike = stage.surface.rows, np.random.default_rng(options.seed)
+        canvas = Canvas(
+            stage.surface.positions, part.colors[rows], stage.pixel, recipe, alike, device
+        )
+        canvas.palette = overview.palette.requires_grad_(False)
+        steps = round(recipe.steps * np.clip(len(rows) / len(overview.colors), 0.25, 1))
+        for done in paint(canvas, stage, critic, replace(recipe, steps=steps), rng):
+            share = round(100 * (index + done / steps))
+            on_progress(Progress("Painting tiles", share, 100 * len(places)))
+        fitted.append((tile, canvas.grids, canvas.added()))
+        extremes += canvas.inputs().aminmax(dim=0)
+    with torch.no_grad():
+        color_map = overview.palette.as_lattice(torch.stack(extremes))
+    return Restyling(capture.origin, color_map, joined(fitted))
 
 
 def cut(capture: Capture, layout: Layout, stroke: float) -> Iterator[Tile]:

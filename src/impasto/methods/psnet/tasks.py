@@ -13,7 +13,7 @@ from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.properties import Color, Geometry
 from impasto.methods.psnet_settings import PSNetSettings
 from impasto.options import Axis, Options
-from impasto.style import Style
+from impasto.style import Style, pooled
 
 _MOST_FEATURES = 10**9
 """What the points solver may hold on a CPU. With gradients, they take about 12 GB."""
@@ -38,13 +38,14 @@ def pose(capture: Capture, style: Style, options: Options) -> list[Task]:
         _check_size(problem, capture, options)
         tasks.append(Task(changed, space, problem))
 
-    if style.cloud and options.change != "color":
-        shape = _geometry(style.cloud, settings.style_up).read(style.cloud.sample)
-        add("geometry", _geometry(capture, options.up), shape, settings.geometry_weight)
+    # A Gram matrix is a mean over points, so pooling the styles' points mixes their matrices.
+    if options.change != "color":
+        shapes = [(_geometry(c, settings.style_up).read(c.sample), w) for c, w in style.clouds]
+        add("geometry", _geometry(capture, options.up), pooled(shapes), settings.geometry_weight)
     if options.change != "geometry":
-        colors = style.cloud.colors if style.cloud else style.image
-        assert colors is not None
-        add("color", Color(), signed(colors.reshape(-1, 3)), settings.color_weight)
+        palettes = [(cloud.colors, weight) for cloud, weight in style.clouds]
+        palettes += [(image.reshape(-1, 3), weight) for image, weight in style.images]
+        add("color", Color(), signed(pooled(palettes)), settings.color_weight)
     return tasks
 
 
@@ -73,13 +74,14 @@ def _branch(settings: PSNetSettings, changed: Property) -> Branch:
 
 
 def _check_style(style: Style, options: Options) -> None:
-    style.check_for("psnet", options.change)
-    if style.image is not None and style.image.size <= 3:
+    style.check_for("psnet", options)
+    if any(image.size <= 3 for image, _ in style.images):
         raise InputError("--image: a single pixel has no palette. Give a larger picture.")
-    if style.cloud and options.change != "geometry" and not style.cloud.has_color:
-        raise InputError(
-            f"{style.cloud.name}: has no colours to give. Use --change geometry, or another cloud."
-        )
+    for cloud, _ in style.clouds:
+        if options.change != "geometry" and not cloud.has_color:
+            raise InputError(
+                f"{cloud.name}: has no colours to give. Use --change geometry, or another cloud."
+            )
 
 
 def _check_size(problem: Problem, capture: Capture, options: Options) -> None:

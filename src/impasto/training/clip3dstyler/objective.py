@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from impasto.perception.content import fading, window_correlations
+from impasto.perception.content import Windows
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import Guide
 from impasto.perception.steering import clipping, embed_steered
@@ -131,12 +131,12 @@ class Objective(nn.Module):
 
     def _hold_content(self, batch: Batch, styles: list[int]) -> tuple[Tensor, Tensor]:
         """A loss on the content measure, and the measure itself."""
-        correlations, spreads = window_correlations(batch.pictures, batch.originals, shrink=4)
-        spreads = spreads / batch.contrasts[:, None, None]
+        fine, coarse = (Windows.compare(batch.pictures, batch.originals, shrink=k) for k in (1, 4))
+        correlations, spreads = coarse.correlations, coarse.spreads / batch.contrasts[:, None, None]
         shortfalls = ((self.recipe.losses.content - correlations) * spreads).mean(dim=(1, 2))
         rows = torch.tensor(styles, device=shortfalls.device)
         # At full size too, or the decoder learns to melt the edges that the measure cannot see.
-        faded = sum(fading(batch.pictures, batch.originals, shrink=k, each=True) for k in (1, 4))
+        faded = fine.fading(each=True) + coarse.fading(each=True)
         loss = (self.content_weights[rows] * shortfalls + faded * spreads.mean(dim=(1, 2))).mean()
         pushes = (0.5 * shortfalls.detach()).clamp(-0.1, 0.1)
         pushes = self.team.total(torch.zeros_like(self.content_weights).index_add_(0, rows, pushes))

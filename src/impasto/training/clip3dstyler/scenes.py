@@ -15,7 +15,7 @@ from impasto.methods.clip3dstyler.cloud import FeatureCloud, View
 from impasto.methods.clip3dstyler.lifting import Projector, flat_cloud, lift, source_pictures
 from impasto.methods.stage import choose_stage
 from impasto.options import Options
-from impasto.perception.content import window_correlations
+from impasto.perception.content import Windows
 from impasto.perception.encoder import Encoder
 from impasto.perception.guide import Guide
 from impasto.progress import ignore
@@ -141,7 +141,7 @@ def _ground_truth(views: list[tuple[Tensor, Tensor]], guide: Guide) -> Tensors:
     for index, (picture, coverage) in enumerate(views):
         tensors[f"{index}.picture"] = (picture * 255).round().clamp(0, 255).byte()
         embeddings.append(guide.embed_pictures(resized(picture[None], guide).to(guide.device))[0])
-        spread = window_correlations(picture[None], picture[None], shrink=4)[1]
+        spread = Windows.compare(picture[None], picture[None], shrink=4).spreads
         solid = F.adaptive_avg_pool2d(coverage[None], (spread.shape[1], spread.shape[2]))
         spreads, areas = spreads + float((spread * solid).sum()), areas + float(solid.sum())
     contrast = torch.tensor(max(spreads / areas, 0.01))
