@@ -1,10 +1,12 @@
 """What the benchmarks share: the real captures, a timer, and a description of the machine."""
 
+import argparse
 import platform
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from impasto.jit import THREADS
@@ -13,7 +15,8 @@ CAPTURES = {
     "lion": "clouds/lion_takanawa.copc.laz",
     "kitchen": "clouds/converted/redkitchen_xyzrgb.txt",
     "beach": "clouds/brighton_beach.laz",
-    "office": "clouds/office1.pcd",
+    "house": "splats/fourth_st.spz",
+    "toy": "meshes/nefertiti.glb",
 }
 
 
@@ -23,6 +26,29 @@ def machine() -> str:
     name = re.search(r"model name\s*: (.*)", text)
     extras = [flag for flag in ("avx512_bf16", "amx_bf16") if flag in text]
     return ", ".join([name[1] if name else platform.processor(), f"{THREADS} threads", *extras])
+
+
+def main(run: Callable[[Path, Path], None]) -> None:
+    """Call `run` with the folder of sample data, and a folder for what it makes."""
+    parser = argparse.ArgumentParser(description=sys.modules[run.__module__].__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--out", type=Path, default=Path("runs", Path(sys.argv[0]).stem))
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    print(machine(), flush=True)
+    run(arguments.data, arguments.out)
+
+
+def table(*headings: str) -> Callable[..., None]:
+    """Print the head of a Markdown table, and return what prints a row."""
+
+    def row(*cells: object) -> None:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+    print()
+    row(*headings)
+    row(*["---"] * len(headings))
+    return row
 
 
 def timed(*arguments: object) -> dict[str, float]:

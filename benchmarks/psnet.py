@@ -33,7 +33,7 @@ from impasto.methods.psnet.objective import style_grams
 from impasto.methods.psnet.point_solver import solve_on_points
 from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.tasks import pose
-from impasto.methods.psnet_settings import PSNetSettings
+from impasto.psnet_settings import PSNetSettings
 
 PAPER = PSNetSettings(geometry_weight=1, color_weight=100, style_up="y")
 DEEP = replace(PAPER, style_layers=(3, 4))

@@ -1,11 +1,8 @@
 """A 720p frame of a million points, beside VTK's software OpenGL if that is installed.
 
-    python benchmarks/rendering.py DATA_FOLDER
-
 VTK needs `pip install vtk` and the system's OSMesa library.
 """
 
-import argparse
 import os
 import time
 from collections.abc import Callable
@@ -13,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from common import machine
+from common import CAPTURES, main, table
 
 import impasto
 from impasto.geometry.camera import Camera
@@ -79,19 +76,15 @@ def milliseconds(draw: Draw, cameras: list[Camera]) -> float:
     return 1000 * float(np.median(times))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    beach = parser.parse_args().data / "clouds/brighton_beach.laz"
+def run(data: Path, out: Path) -> None:
     renderers = {"Impasto": ours} | ({"VTK": vtk_points} if find_spec("vtk") else {})
-    print(machine())
-    for name, source in ("island", island().points(1_000_000)), ("beach", beach):
+    row = table("Cloud", "Points", *(f"{label}, ms" for label in renderers))
+    for name, source in ("island", island().points(1_000_000)), ("beach", data / CAPTURES["beach"]):
         capture = impasto.load(source)
         cameras = capture.layout(Viewing()).tour(24, SIZE)
-        for label, renderer in renderers.items():
-            took = milliseconds(renderer(capture), cameras)
-            print(f"{name}, {len(capture.positions):,} points, {label}: {took:.0f} ms a frame")
+        times = [f"{milliseconds(make(capture), cameras):.0f}" for make in renderers.values()]
+        row(name, f"{len(capture.positions):,}", *times)
 
 
 if __name__ == "__main__":
-    main()
+    main(run)

@@ -1,16 +1,13 @@
 """Applying a fitted style to 5 and 50 million points, as PLY and as LAZ.
 
-    python benchmarks/size.py DATA_FOLDER [--out runs/size]
-
 The clouds are jittered copies of the beach scan, laid over each other. They take 3 GB of disk.
 """
 
-import argparse
 from pathlib import Path
 
 import laspy
 import numpy as np
-from common import machine, timed
+from common import main, table, timed
 
 import impasto
 
@@ -45,28 +42,24 @@ def enlarge(beach: laspy.LasData, copies: int, stem: Path) -> None:
             ply.write(rows.data)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("runs/size"))
-    arguments = parser.parse_args()
-    source, out = arguments.data / "clouds/brighton_beach.laz", arguments.out
-    style, image = out / "style.safetensors", arguments.data / "styles/the_scream.jpg"
+def run(data: Path, out: Path) -> None:
+    source = data / "clouds/brighton_beach.laz"
+    style, image = out / "style.safetensors", data / "styles/the_scream.jpg"
     impasto.stylize(source, image=image, quality="draft", save_restyling=style, overwrite=True)
     beach = laspy.read(source)
-    print(machine(), "\n| Points | Format | Seconds | Million a second | Peak GB | laspy's copy |")
+    row = table("Points", "Format", "Seconds", "Million a second", "Peak GB", "laspy's copy, s")
     for copies in 5, 54:
         enlarge(beach, copies, out / "in")
         for suffix in ".ply", ".laz":
             old, new, count = out / f"in{suffix}", out / f"out{suffix}", copies * len(beach)
-            run = timed("-m", "impasto", "apply", style, old, "-o", new, "--overwrite")
+            used = timed("-m", "impasto", "apply", style, old, "-o", new, "--overwrite")
             copy = f"{timed('-c', COPY, old, new)['seconds']:.1f}" if suffix == ".laz" else ""
-            rate = count / run["seconds"] / 1e6
-            cells = f"{run['seconds']:.1f} | {rate:.1f} | {run['gigabytes']:.2f}"
-            print(f"| {count:,} | {suffix} | {cells} | {copy} |", flush=True)
+            rate = count / used["seconds"] / 1e6
+            seconds, gigabytes = f"{used['seconds']:.1f}", f"{used['gigabytes']:.2f}"
+            row(f"{count:,}", suffix, seconds, f"{rate:.1f}", gigabytes, copy)
             old.unlink()
             new.unlink()
 
 
 if __name__ == "__main__":
-    main()
+    main(run)

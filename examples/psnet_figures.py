@@ -22,8 +22,8 @@ from impasto.methods.psnet.frame import Frame, signed
 from impasto.methods.psnet.optimizers import RULES
 from impasto.methods.psnet.point_solver import solve_on_points
 from impasto.methods.psnet.problem import Problem
-from impasto.methods.psnet_settings import PSNetSettings
 from impasto.options import Viewing
+from impasto.psnet_settings import PSNetSettings
 
 # Throughout, a cloud is an array [N, 6] in the network's frame, with its rows in random order.
 PAPER_WEIGHTS = {"geometry": 1, "color": 100}

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from impasto.errors import Cancelled as Cancelled
     from impasto.errors import InputError as InputError
     from impasto.geometry.points import Points as Points
-    from impasto.methods.psnet_settings import PSNetSettings as PSNetSettings
     from impasto.options import Finish as Finish
     from impasto.options import Options as Options
     from impasto.progress import Progress as Progress
+    from impasto.psnet_settings import PSNetSettings as PSNetSettings
     from impasto.restyled import Restyled as Restyled
     from impasto.restyling.restyling import Restyling as Restyling
 
@@ -36,7 +36,7 @@ _HOMES = {
     "Finish": "options",
     "InputError": "errors",
     "Options": "options",
-    "PSNetSettings": "methods.psnet_settings",
+    "PSNetSettings": "psnet_settings",
     "Points": "geometry.points",
     "Progress": "progress",
     "Restyled": "restyled",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 from impasto.errors import InputError
-from impasto.methods.psnet_settings import PSNetSettings
+from impasto.psnet_settings import PSNetSettings
 
 Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 Subject = Literal["object", "room", "terrain"]

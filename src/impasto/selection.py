@@ -29,9 +29,9 @@ class Selection:
         # A sample can miss a small region of a large file.
         whole = len(self._sample) == capture.source.summary.finite_count
         chunks = [] if whole else map(capture.edit, capture.source.chunks())
-        if not (self.on_sample.any() or any(region.contains(chunk).any() for chunk in chunks)):
+        if not (self.on_sample.any() or any(self(chunk).any() for chunk in chunks)):
             raise InputError(
-                f"--region {region}: holds no point of {capture.name}. "
+                f"--region {region}: holds no point of {capture.name} within its edge. "
                 "The info command gives its bounds and fields."
             )
 

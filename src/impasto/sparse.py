@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+from impasto.arrays import F32, I32
+from impasto.jit import kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,12 @@ class Sparse:
     def reused(self) -> "ReusedSparse":
         return ReusedSparse(self.columns, self.weights, self.width)
 
+    def narrowed(self) -> tuple["Sparse", Tensor]:
+        """`compacted`, where that pays. A GPU is quicker to do it all than to wait for a count."""
+        if self.columns.is_cpu:
+            return self.compacted()
+        return self, torch.arange(self.width, device=self.columns.device)
+
     def compacted(self) -> tuple["Sparse", Tensor]:
         """This matrix without its empty columns, and which columns remain."""
         columns = self.columns.flatten()
@@ -54,17 +64,39 @@ class ReusedSparse(Sparse):
 
     @cached_property
     def _by_column(self) -> tuple[Tensor, Tensor, Tensor]:
-        columns = self.columns.flatten()
-        order = columns.argsort(stable=True)
-        counts = torch.bincount(columns, minlength=self.width)
-        rows = order // self.columns.shape[1]
-        return rows.int(), (counts.cumsum(0) - counts).int(), self.weights.flatten()[order]
+        arrays = _sorted_by_column(
+            self.columns.cpu().numpy(), self.weights.cpu().numpy(), self.width
+        )
+        rows, starts, weights = (torch.from_numpy(a).to(self.columns.device) for a in arrays)
+        return rows, starts, weights
 
     def transposed(self, values: Tensor) -> Tensor:
         rows, starts, weights = self._by_column
         return F.embedding_bag(
             rows, values.contiguous(), starts, mode="sum", per_sample_weights=weights
         )
+
+
+@kernel
+def _sorted_by_column(columns: I32, weights: F32, width: int) -> tuple[I32, I32, F32]:
+    """The rows, each column's start and the weights of the entries that are not zero."""
+    ends = np.zeros(width + 1, np.int32)
+    for row in range(len(columns)):
+        for k in range(columns.shape[1]):
+            ends[columns[row, k] + 1] += weights[row, k] != 0
+    ends[:] = np.cumsum(ends)
+    starts, rows, kept = (
+        ends[:-1].copy(),
+        np.empty(ends[-1], np.int32),
+        np.empty(ends[-1], weights.dtype),
+    )
+    for row in range(len(columns)):
+        for k in range(columns.shape[1]):
+            if weights[row, k]:
+                column = columns[row, k]
+                rows[ends[column]], kept[ends[column]] = row, weights[row, k]
+                ends[column] += 1
+    return rows, starts, kept
 
 
 class _Product(torch.autograd.Function):

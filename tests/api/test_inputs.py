@@ -73,3 +73,12 @@ def test_a_vast_picture_is_refused_unread(tmp_path):
     Image.new("1", (13_200, 13_200)).save(tmp_path / "a.png")
     with pytest.raises(impasto.InputError, match="170 megapixels"):
         read_picture(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("name", ["intensity", "scalar_Intensity", "Reflectance"])
+def test_a_colourless_cloud_is_shaded_by_its_intensity_however_that_is_spelt(tmp_path, name):
+    positions = shapes.sphere(500).positions
+    impasto.load(impasto.Points(positions, fields={name: positions[:, 2]})).save(tmp_path / "a.ply")
+    unchanged = impasto.Restyling(np.zeros(3), restylings.lattice(lambda colors: colors))
+    impasto.apply(unchanged, tmp_path / "a.ply", output=tmp_path / "b.ply")
+    assert np.corrcoef(impasto.load(tmp_path / "b.ply").colors[:, 0], positions[:, 2])[0, 1] > 0.99

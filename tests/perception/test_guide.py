@@ -90,7 +90,7 @@ def test_offline_and_uncached_says_so(tmp_path):
     assert "InputError: some/model: is not downloaded yet" in run.stderr.splitlines()[-1]
 
 
-needs_int8 = pytest.mark.skipif(not rounded.is_native(CPU), reason="needs AVX-512 VNNI")
+needs_int8 = pytest.mark.skipif(not rounded.is_native(CPU), reason="needs an x86 processor")
 
 
 @needs_int8

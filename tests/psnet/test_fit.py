@@ -17,7 +17,7 @@ from impasto.methods.psnet import tasks
 from impasto.methods.psnet.branch import load_branches, save_branches
 from impasto.methods.psnet.frame import Frame
 from impasto.methods.psnet.optimizers import RULES
-from impasto.methods.psnet_settings import PSNetSettings
+from impasto.psnet_settings import PSNetSettings
 
 
 def transfer(content, cloud, change="both", *, up="y", warm=None, **settings):

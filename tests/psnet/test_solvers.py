@@ -17,7 +17,7 @@ from impasto.methods.psnet.objective import Loss
 from impasto.methods.psnet.point_solver import solve_on_points
 from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.tasks import pose
-from impasto.methods.psnet_settings import PSNetSettings
+from impasto.psnet_settings import PSNetSettings
 
 
 def task_of(content, style, change, **settings):

@@ -126,3 +126,5 @@ def test_the_command_keeps_words_and_names_whole(tmp_path):
         *("impasto", "stylize", "./-a b.ply", "--image", "my $art.png", "--image-weight", "0.3"),
         *(f"--text={words}", "--text-weight", "0.7", "--avoid", "a & b", "--keep-colors"),
     ]
+    again = Order((Part("text", words),)).mixed_with(order, 0.5)
+    assert [part.weight for part in again.parts] == [0.15, 0.85] and again.options["avoid"]

@@ -116,10 +116,15 @@ def test_painting_shows_progress_can_be_cancelled_and_leaves_a_history(page, mon
     box(page, "Words").fill(words)
     page.get_by_role("button", name="Paint these words").click()
     expect(command).to_contain_text(shlex.quote(words))
-    upload(page, "Use a picture", "splats.splat", other_files.splat())
-    expect(command).to_contain_text("--cloud splats.splat")
+    upload(page, "Use a picture", "scan.pcd", other_files.pcd("binary"))
+    expect(command).to_contain_text("--cloud scan.pcd")
     choose(page, "History", "1. <b>moss")
     expect(command).to_contain_text("--text")
+    box(page, "Mix").fill("0.3")
+    box(page, "Words").fill(LAVA)
+    box(page, "Words").press("Enter")
+    expect(command).to_contain_text(f"--text-weight 0.3 --text '{LAVA}' --text-weight 0.7")
+    expect(box(page, "Mix")).to_have_value("0")
 
 
 def test_errors_appear_as_text_and_the_page_goes_on(page):

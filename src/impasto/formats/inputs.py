@@ -40,6 +40,11 @@ _MALFORMED = (
 )
 
 
+def is_capture(path: Path) -> bool:
+    """By its extension."""
+    return path.suffix.lower() in (*_READERS, *_CLOSED)
+
+
 def scan(path: Path, *, sample_size: int) -> Source:
     """Read a file once, in bounded memory. Whatever is wrong with it raises InputError here."""
     with reading(path) as file:

@@ -47,8 +47,7 @@ class TableSource(Source):
             crs=table.crs,
             wkt=table.wkt,
         )
-        fields = {"intensity": found.sample[roles.intensity[0]]} if roles.intensity else {}
-        fields |= {name: found.sample[name] for name in roles.radius}
+        fields = {name: found.sample[name] for name in roles.intensity + roles.radius}
         self._sample_size = sample_size
         self.sample = replace(self._points(found.sample), fields=fields)
 

@@ -34,10 +34,13 @@ class Finder:
     def __init__(self, positions: F32) -> None:
         self._tree = KDTree(positions, leafsize=24, balanced_tree=False, compact_nodes=False)
 
-    def nearest(self, queries: F32, count: int) -> tuple[F32, I64]:
-        """Distances and rows [N, K] of the nearest `count` points, or of all if there are fewer."""
+    def nearest(self, queries: F32, count: int, *, slack: float = 0) -> tuple[F32, I64]:
+        """Distances and rows [N, K] of the nearest `count` points, or of all if there are fewer.
+
+        They may be further than the true ones by the share `slack`, which is quicker.
+        """
         ranks = list(range(1, min(count, self._tree.n) + 1))
-        distances, rows = self._tree.query(queries, ranks, workers=THREADS)
+        distances, rows = self._tree.query(queries, ranks, slack, workers=THREADS)
         return np.asarray(distances, np.float32), np.asarray(rows, np.int64)
 
 
@@ -56,7 +59,7 @@ def radii(positions: F32) -> F32:
     usual = 1.5 * np.median(reach)
     sparse = np.flatnonzero(reach > usual)
     flatness = np.ones(len(reach), np.float32)
-    flatness[sparse] = _planes(positions[rows[sparse]])[1]
+    flatness[sparse] = planes(positions[rows[sparse]])[1]
     sheet = ((flatness[rows[sparse]].mean(axis=1) - 0.6) / 0.25).clip(0, 1)
     largest = np.minimum(2 * reach[rows[sparse]].min(axis=1), 0.008 * extent(positions))
     reach[sparse] = usual + sheet * (np.minimum(reach[sparse], largest) - usual).clip(0)
@@ -65,10 +68,11 @@ def radii(positions: F32) -> F32:
 
 def normals(positions: F32, neighbors: int = 16) -> tuple[F32, F32]:
     """Unit normals [N, 3] of either sign, and flatness [N]: 1 on a plane, 0 in a bush."""
-    return _planes(positions[nearest(positions, neighbors)[1]])
+    return planes(positions[nearest(positions, neighbors)[1]])
 
 
-def _planes(patches: F32) -> tuple[F32, F32]:
+def planes(patches: F32) -> tuple[F32, F32]:
+    """As `normals`, of neighbourhoods [N, K, 3]."""
     centered = (patches - patches.mean(axis=1, keepdims=True)).astype(np.float64)
     spreads, axes = np.linalg.eigh(centered.transpose(0, 2, 1) @ centered)
     flatness = 1 - np.sqrt(np.abs(spreads[:, 0]) / np.maximum(spreads[:, 1], 1e-300))

@@ -25,8 +25,7 @@ class Windows:
     @classmethod
     def compare(cls, pictures: Tensor, originals: Tensor, *, shrink: int) -> "Windows":
         """Two batches [B, 3, H, W], at 1 / `shrink` of their size."""
-        luma, both = pictures.new_tensor(LUMA)[:, None, None], (pictures, originals)
-        x, y = (F.avg_pool2d((p * luma).sum(1, keepdim=True), shrink) for p in both)
+        x, y = (F.avg_pool2d(_luminance(p), shrink) for p in (pictures, originals))
         x, y = (p - p.mean((2, 3), keepdim=True) for p in (x, y))  # Keeps the variances precise.
         moments = torch.cat([x, y, x * x, y * y, x * y], dim=1)
         moments = F.avg_pool2d(F.avg_pool2d(moments, (_WINDOW, 1), 1), (1, _WINDOW), 1)
@@ -44,6 +43,11 @@ class Windows:
         kept = (self.correlations * self.new_spreads * spreads).sum(axes)
         needed = ((_CONTRAST * spreads).clamp_max(_ENOUGH_CONTRAST) * spreads).sum(axes)
         return 0.3 * (1 - kept / needed).relu().square()
+
+
+def _luminance(pictures: Tensor) -> Tensor:
+    red, green, blue = pictures.split(1, dim=1)
+    return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
 
 
 def luminance_correlation(pictures: Tensor, originals: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
-"""Products with frozen weights in 8-bit integers, for processors that multiply those natively.
+"""Products with frozen weights in 8-bit integers, which x86 processors multiply fastest.
 
-They run twice as fast as bfloat16 and four times as fast as float32. The rounding moves the guide's
-gradient far less than the grain that is added on purpose, but measures never use it.
+The rounding moves the guide's gradient less than shifting a crop by a pixel does. Measures never
+use it.
 """
 
 from typing import Any
@@ -18,21 +18,23 @@ I8 = NDArray[np.int8]
 _GATES = {"quick_gelu": (1.702, 0.0)}
 _GELU = 1.595769, 0.0713548
 """Each activation is x sigmoid(a x + b x^3), and these are its a and b."""
-_ZERO = 128
-"""The byte that stands for 0."""
+_ZERO, _MOST = 128, 127
+"""The byte that stands for 0, and how far values go to either side of it."""
 _SLOPE_STEPS = 100
 """An activation's slope is kept in a byte, in so many steps from 0 to 1."""
 
 
 def is_native(device: torch.device) -> bool:
-    return device.type == "cpu" and torch.cpu._is_vnni_supported()
+    return device.type == "cpu" and torch.cpu._is_avx2_supported()
 
 
 class _Matrix:
     """In oneDNN's layout, with a scale for each row."""
 
     def __init__(self, weight: Tensor) -> None:
-        integers, scales = _rounded(weight.contiguous().numpy())
+        # Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights fit.
+        most = _MOST if torch.cpu._is_vnni_supported() else _MOST // 2
+        integers, scales = _rounded(weight.contiguous().numpy(), most)
         self.packed = torch.ops.onednn.qlinear_prepack(
             torch.from_numpy((integers ^ _ZERO).view(np.int8)), [256, weight.shape[1]]
         )
@@ -74,7 +76,7 @@ class _Chain(torch.autograd.Function):
         ctx: Any, x: Tensor, last: RoundedLinear, first: RoundedLinear | None, gate: F32
     ) -> Tensor:
         ctx.last, ctx.first = last, first
-        integers, scales = _rounded(_rows(x))
+        integers, scales = _rounded(_rows(x), _MOST)
         if first:
             sums = first.forward(integers)
             integers, scales, ctx.slopes = _activated(sums, scales, first.bias, gate)
@@ -83,7 +85,7 @@ class _Chain(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
-        integers, scales = _rounded(_rows(gradient))
+        integers, scales = _rounded(_rows(gradient), _MOST)
         result = ctx.last.backward(integers)
         if ctx.first:
             integers, scales = _sloped(result, scales, ctx.slopes)
@@ -93,16 +95,16 @@ class _Chain(torch.autograd.Function):
 
 
 def _rows(x: Tensor) -> F32:
-    return x.detach().contiguous().view(-1, x.shape[-1]).numpy()
+    return x.detach().float().contiguous().view(-1, x.shape[-1]).numpy()
 
 
 @kernel
-def _round_row(row: F32, integers: U8) -> float:
+def _round_row(row: F32, integers: U8, most: int) -> float:
     """Fills `integers`, and returns their scale."""
     bits, largest = row.view(np.int32), np.int32(0)
     for k in range(len(row)):  # Sizes compare as their bits do, and that loop vectorises.
         largest = max(largest, np.int32(bits[k] & 0x7FFFFFFF))
-    scale = np.float32(max(np.int32(largest).view(np.float32), 1e-30) / 127)
+    scale = np.float32(max(np.int32(largest).view(np.float32), 1e-30) / most)
     inverse = np.float32(1) / scale
     for k in range(len(row)):
         integers[k] = np.int32(row[k] * inverse + np.float32(_ZERO + 0.5))
@@ -110,11 +112,11 @@ def _round_row(row: F32, integers: U8) -> float:
 
 
 @kernel
-def _rounded(x: F32) -> tuple[U8, F32]:
+def _rounded(x: F32, most: int) -> tuple[U8, F32]:
     """[R, C] as bytes, and the scale [R] of each row."""
     integers, scales = np.empty(x.shape, np.uint8), np.empty(len(x), np.float32)
     for r in range(len(x)):
-        scales[r] = _round_row(x[r], integers[r])
+        scales[r] = _round_row(x[r], integers[r], most)
     return integers, scales
 
 
@@ -143,7 +145,7 @@ def _activated(sums: F32, scales: F32, bias: F32, gate: F32) -> tuple[U8, F32, I
             row[k] = x * share
             rise = share * (f(1) - share) * x * (a + f(3) * b * x * x) if v < f(13.2) else f(0)
             kept[k] = np.int32(np.rint((share + rise) * f(_SLOPE_STEPS)))
-        new[r] = _round_row(row, integers[r])
+        new[r] = _round_row(row, integers[r], _MOST)
     return integers, new, slopes
 
 
@@ -155,5 +157,5 @@ def _sloped(sums: F32, scales: F32, slopes: I8) -> tuple[U8, F32]:
         row, kept = sums[r], slopes[r]
         for k in range(len(row)):
             row[k] *= np.float32(kept[k])
-        new[r] = _round_row(row, integers[r]) * scales[r] / _SLOPE_STEPS
+        new[r] = _round_row(row, integers[r], _MOST) * scales[r] / _SLOPE_STEPS
     return integers, new

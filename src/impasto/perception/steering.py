@@ -7,7 +7,7 @@ from torch import Tensor
 from impasto.perception.guide import Guide
 from impasto.perception.transformer import Damping
 
-_GRAIN = 0.02
+_GRAIN = 0.005
 """Noise that hides faint patterns from the guide, so that only visible ones pay."""
 _DAMPING = Damping(attention=0.38, mlp=0.72)
 _GRADIENT = 17.0

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from impasto.arrays import F32, F64
+from impasto.formats.roles import Roles
 from impasto.geometry import neighbors
 from impasto.geometry.camera import unit
 from impasto.geometry.points import Points
@@ -20,14 +21,12 @@ def stand_in_colors(sample: Points, origin: F64) -> Callable[[Points], F32]:
 
 
 def _from_intensity(sample: Points) -> Callable[[Points], F64] | None:
-    if "intensity" not in sample.fields:
+    if not (names := Roles.from_names(sample.fields).intensity):
         return None
-    low, high = np.percentile(np.nan_to_num(sample.fields["intensity"]), (2, 98))
+    low, high = np.percentile(np.nan_to_num(sample.fields[names[0]]), (2, 98))
     if low == high:
         return None
-    return lambda points: np.interp(
-        np.nan_to_num(points.fields["intensity"]), (low, high), (0.1, 0.9)
-    )
+    return lambda points: np.interp(np.nan_to_num(points.fields[names[0]]), (low, high), (0.1, 0.9))
 
 
 def _from_shading(sample: Points, origin: F64) -> Callable[[Points], F64]:

@@ -38,9 +38,7 @@ class Grid:
 
     def positions(self) -> F32:
         """[M, 3]."""
-        packed = self.keys[:, None] >> np.arange(3) * _AXIS_BITS & (1 << _AXIS_BITS) - 1
-        coordinates = packed - (1 << _AXIS_BITS - 1)
-        return np.asarray(coordinates @ np.linalg.inv(self.grid_from_world).T, np.float32)
+        return _positions(self.keys, np.linalg.inv(self.grid_from_world))
 
     @cached_property
     def table(self) -> I32:
@@ -77,6 +75,19 @@ class Field:
 
         in_parallel(evaluate, len(positions))
         return out, missing
+
+
+@kernel
+def _positions(keys: I64, world_from_grid: F64) -> F32:
+    positions = np.empty((len(keys), 3), np.float32)
+    for n in range(len(keys)):
+        for row in range(3):
+            total = 0.0
+            for axis in range(3):
+                packed = keys[n] >> axis * _AXIS_BITS & (1 << _AXIS_BITS) - 1
+                total += world_from_grid[row, axis] * (packed - (1 << _AXIS_BITS - 1))
+            positions[n, row] = total
+    return positions
 
 
 @kernel

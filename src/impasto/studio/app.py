@@ -9,61 +9,62 @@ from threading import RLock
 from typing import Any, Self
 
 import viser
-from PIL import Image
 
 import impasto
+from impasto import formats
 from impasto.api.demo import demo_island
-from impasto.api.inputs import CaptureInput, default_output
+from impasto.api.inputs import PathInput, default_output
 from impasto.api.styles import prepare, swatches
 from impasto.capture import Capture
 from impasto.errors import Cancelled, InputError
+from impasto.options import Axis, Options, Subject
 from impasto.progress import OnProgress, Progress, ignore
 from impasto.restyling.restyling import Restyling
 from impasto.studio import files
 from impasto.studio.gallery import add_gallery
+from impasto.studio.history import History
 from impasto.studio.orders import Order, Part
 from impasto.studio.panel import NOTHING_YET, Panel
 from impasto.studio.server import Server
 from impasto.studio.viewport import Viewport
-from impasto.studio.worker import Worker
+from impasto.studio.worker import Job, Worker
 
-_KEPT = 30
-"""The length of the history."""
 _LIVE_SECONDS = 1.5
+_NONE = "", "none", "null"
+"""Words to avoid that the command line, too, would read as none."""
 
 
 class Studio:
-    """Serves until it is closed. All its browser tabs show the same work.
-
-    `options` are those of `stylize`, for every fit.
-    """
+    """Serves until it is closed. All its browser tabs show the same work."""
 
     def __init__(
         self,
-        capture: CaptureInput | None = None,
+        capture: PathInput | None = None,
         *,
         host: str = "127.0.0.1",
         port: int = 0,
+        up: Axis | None = None,
+        subject: Subject | None = None,
+        device: str | None = None,
         on_progress: OnProgress = ignore,
-        **options: Any,
     ) -> None:
-        viewing = impasto.Options(**options)
-        opened = (
-            demo_island() if capture is None else impasto.load(capture, on_progress=on_progress)
-        )
-        opened.layout(viewing)
-        self._server, self._files, self._options = Server(host, port), files.Files(), options
-        self._viewing, self._lock = viewing, RLock()
-        self._history: dict[str, tuple[Order, Restyling]] = {}
+        self._options: dict[str, Any] = {"up": up, "subject": subject, "device": device}
+        self._viewing = Options(**self._options)
+        name = Path("island.ply" if capture is None else capture)
+        opened = demo_island() if capture is None else impasto.load(name, on_progress=on_progress)
+        opened.layout(self._viewing)  # Whatever it refuses is refused before a server starts.
+        self._server, self._files, self._lock = Server(host, port), files.Files(), RLock()
         self._live: Restyling | None = None
         self._viewport: Viewport | None = None
-        self._stage, self._began, self._drawn, self._fits = "", (0.0, 0), 0.0, 0
+        self._picks: dict[str, Job] = {}
+        self._fitting, self._drawn = False, 0.0
         self._work, self._drawing = Worker(self._watch, self._ended), Worker(ignore, self._drew)
-        self._panel = Panel(self._server, self._redraw)
-        self._show(opened, "island.ply" if capture is None else opened.name, demo=capture is None)
-        self._connect()
         self._gallery = Worker(ignore, lambda failure: failure and self._ended(failure))
+        self._panel = Panel(self._server, self._redraw)
+        self._show(opened, name)
         self._gallery.start(self._fill_gallery)
+        self._work.start(self._prepare)
+        self._connect()
 
     @property
     def url(self) -> str:
@@ -97,9 +98,11 @@ class Studio:
     def _fill_gallery(self, _: OnProgress) -> None:
         def pick(name: str) -> None:
             self._panel.prompt.value = name
-            self._work.start(partial(self._fit, Part("text", name), method="clip3dstyler"))
+            self._work.start(self._picks[name])
 
         pictures = swatches(self._viewing.device)
+        for name in pictures:
+            self._picks[name] = partial(self._fit, Part("text", name), method="clip3dstyler")
         with self._panel.gallery:
             add_gallery(self._server.gui, pictures, pick)
 
@@ -111,57 +114,69 @@ class Studio:
         )
 
     def _open(self, upload: viser.UploadedFile, report: OnProgress) -> None:
-        report(Progress("Opening", 0, 1))
+        report(Progress("Opening", 0, 2))
         path = self._files.keep(upload.name, upload.content)
-        self._show(impasto.load(path), path.name)
+        capture = impasto.load(path)
+        capture.layout(self._viewing)
+        report(Progress("Opening", 1, 2))
+        self._show(capture, Path(path.name))
+        self._prepare(report)
 
-    def _show(self, capture: Capture, name: str, *, demo: bool = False) -> None:
+    def _show(self, capture: Capture, name: Path) -> None:
         viewport, summary = Viewport(self._server, capture, self._viewing), capture.source.summary
         with self._lock:
             if self._viewport:
                 self._viewport.remove()
             self._capture, self._name, self._viewport = capture, name, viewport
-            self._history.clear()
+            self._history = History()
             self._panel.history.options = [NOTHING_YET]
         self._panel.gizmo.reset()
-        details = "A generated scene, as from impasto demo" if demo else summary.format
-        self._panel.name_capture(Path(name).name, f"{details}, {summary.count:,} points")
-        self._work.start(lambda report: prepare(capture, on_progress=report, **self._options))
+        details = summary.format if capture.files else "A generated scene"
+        self._panel.name_capture(name.resolve().name, f"{details}, {summary.count:,} points")
+
+    def _prepare(self, report: OnProgress) -> None:
+        """A quick style that is picked meanwhile needs this very work, so it does not stop it."""
+
+        def watch(progress: Progress) -> None:
+            try:
+                report(progress)
+            except Cancelled:
+                if self._work.latest not in self._picks.values():
+                    raise
+
+        prepare(self._capture, on_progress=watch, **self._options)
 
     def _paint(self, report: OnProgress) -> None:
-        words, avoid = self._panel.prompt.value, self._panel.avoid.value.strip() or None
-        self._fit(Part("text", words), report, avoid=avoid)
+        words, avoid = self._panel.prompt.value, self._panel.avoid.value.strip()
+        self._fit(Part("text", words), report, avoid=None if avoid.lower() in _NONE else avoid)
 
     def _imitate(self, upload: viser.UploadedFile, report: OnProgress) -> None:
         path = self._files.keep(upload.name, upload.content)
-        picture = path.suffix.lower() in {*Image.registered_extensions(), ".heic", ".heif"}
-        self._fit(Part("image" if picture else "cloud", path), report)
+        self._fit(Part("cloud" if formats.is_capture(path) else "image", path), report)
 
     def _fit(self, part: Part, report: OnProgress, **options: Any) -> None:
         panel = self._panel
         report(Progress("Starting", 0, 1))
         order = Order((part,), self._options | {"quality": panel.quality.value} | options)
-        if panel.mix.value and (shown := self._history.get(panel.history.value)):
+        if panel.mix.value and (shown := self._history.results.get(panel.history.value)):
             order = order.mixed_with(shown[0], panel.mix.value)
-        panel.before.value = False
+        self._fitting, self._drawn, panel.before.value = True, 0.0, False
+        panel.offer(downloads=False, command=None)
         try:
             result = impasto.stylize(self._capture, on_progress=report, **order.arguments())
             with self._lock:
-                self._fits += 1
-                label = f"{self._fits}. {order.title}"
-                earlier = list(self._history.items())[: _KEPT - 1]
-                self._history = dict([(label, (order, result.restyling)), *earlier])
-                panel.history.options = list(self._history)
-                panel.history.value = label
+                label = self._history.add(order, result.restyling)
+                panel.history.options = list(self._history.results)
+                panel.history.value, panel.mix.value = label, 0.0
         finally:
-            self._live = None
+            self._live, self._fitting = None, False
             self._redraw()
 
     def _send(self, client: viser.ClientHandle | None, tour: bool, report: OnProgress) -> None:
         assert client
-        _, restyling = self._history[self._panel.history.value]
+        _, restyling = self._history.results[self._panel.history.value]
         result = impasto.apply(restyling, self._capture, **self._finish())
-        name = default_output(Path(self._capture.name if result.scene else self._name))
+        name = default_output(self._name)
         write: Callable[[Path], object] = partial(result.save, on_progress=report)
         if tour:
             name, viewing = name.with_suffix(".mp4"), self._viewing
@@ -185,9 +200,11 @@ class Studio:
     def _draw(self, _: OnProgress) -> None:
         with self._lock:
             assert self._viewport
-            order, restyling = self._history.get(self._panel.history.value, (None, None))
+            order, restyling = self._history.results.get(self._panel.history.value, (None, None))
             finish = self._finish()
-            self._panel.offer(order and order.command(self._name, finish))
+            order = None if self._fitting else order
+            command = order and order.command(str(self._name), finish)
+            self._panel.offer(downloads=bool(order), command=command)
             try:
                 shown = None if self._panel.before.value else self._live or restyling
                 self._viewport.show(shown, **finish)
@@ -196,19 +213,12 @@ class Studio:
                 raise
 
     def _watch(self, progress: Progress) -> None:
-        now, words = time.monotonic(), progress.stage
-        if progress.stage != self._stage:
-            self._stage, self._began, self._drawn = progress.stage, (now, progress.done), 0.0
-        elif progress.done > self._began[1]:
-            pace = (now - self._began[0]) / (progress.done - self._began[1])
-            words += f", {pace * (progress.total - progress.done):.0f} s left"
-        self._panel.say(words, done=progress.done / progress.total)
-        if progress.snapshot and now - self._drawn > _LIVE_SECONDS:
-            self._live, self._drawn = progress.snapshot(), now
+        self._panel.report(progress)
+        if progress.snapshot and time.monotonic() - self._drawn > _LIVE_SECONDS:
+            self._live, self._drawn = progress.snapshot(), time.monotonic()
             self._redraw()
 
     def _ended(self, failure: Exception | None) -> None:
-        self._stage = ""
         if isinstance(failure, Cancelled):
             self._panel.say("Cancelled.")
         else:

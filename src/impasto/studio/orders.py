@@ -1,10 +1,12 @@
 """What the page asks of `stylize`, and the command line that asks the same."""
 
 import shlex
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from impasto.errors import InputError
 from impasto.options import Options
 
 
@@ -30,14 +32,17 @@ class Order:
         return " + ".join(part.name for part in self.parts)
 
     def mixed_with(self, earlier: "Order", share: float) -> "Order":
-        parts = [
-            replace(part, weight=float(f"{part.weight * scale:.3g}"))
-            for order, scale in ((earlier, share), (self, 1 - share))
-            for part in order.parts
-        ]
+        weights: defaultdict[Part, float] = defaultdict(float)
+        for order, scale in (earlier, share), (self, 1 - share):
+            for part in order.parts:
+                weights[replace(part, weight=1)] += scale * part.weight
+        if {"text", "cloud"} <= {part.kind for part in weights}:
+            raise InputError("Words and a scan cannot be mixed. Set Mix to 0.")
+        parts = (replace(part, weight=float(f"{w:.3g}")) for part, w in weights.items())
         method = self.options.get("method")
         method = method if method == earlier.options.get("method") else None
-        return Order(tuple(parts), self.options | {"method": method})
+        avoid = self.options.get("avoid") or earlier.options.get("avoid")
+        return Order(tuple(parts), self.options | {"method": method, "avoid": avoid})
 
     def arguments(self) -> dict[str, Any]:
         styles: dict[str, Any] = {}

@@ -1,5 +1,6 @@
 """The page's controls. All that a user typed or named reaches HTML through `escape`."""
 
+import time
 from collections.abc import Callable
 from html import escape
 from typing import get_args
@@ -7,6 +8,7 @@ from typing import get_args
 import viser
 
 from impasto.options import Quality
+from impasto.progress import Progress
 from impasto.studio.gizmo import Gizmo
 
 NOTHING_YET = "Nothing yet"
@@ -18,7 +20,7 @@ _PALE = 70, 72, 80
 
 class Panel:
     def __init__(self, server: viser.ViserServer, changed: Callable[[], None]) -> None:
-        gui = server.gui
+        gui, self._pace = server.gui, ("", 0.0, 0)
         gui.configure_theme(
             dark_mode=True, show_logo=False, show_share_button=False, brand_color=(196, 112, 28)
         )
@@ -83,13 +85,22 @@ class Panel:
         self._bar.value = 100 * (done or 0.0)
         self._bar.visible = self.cancel.visible = done is not None
 
+    def report(self, progress: Progress) -> None:
+        now, words = time.monotonic(), progress.stage
+        stage, began, first = self._pace
+        if progress.stage != stage or progress.done < first:
+            self._pace = progress.stage, now, progress.done
+        elif progress.done > first:
+            left = (now - began) * (progress.total - progress.done) / (progress.done - first)
+            words += f", {left:.0f} s left"
+        self.say(words, done=progress.done / progress.total)
+
     def warn(self, message: str) -> None:
         """Of why the result cannot be shown as it is set."""
         self._warning.content = message and f'<div style="{_TEXT}; {_RED}">{escape(message)}</div>'
 
-    def offer(self, command: str | None) -> None:
-        """The ways to save a result, or None where there is none."""
-        self.download.disabled = self.tour.disabled = command is None
+    def offer(self, *, downloads: bool, command: str | None) -> None:
+        self.download.disabled = self.tour.disabled = not downloads
         code = f'<div style="{_TEXT}; {_CODE}"><code>{escape(command or "")}</code></div>'
         self._command.content = _paragraph("The same from a shell:") + code if command else ""
 

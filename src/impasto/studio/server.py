@@ -61,7 +61,6 @@ class Server(viser.ViserServer):
         gui, wire = self.gui, self._websock_server
 
         def start(client: Any, upload: messages.FileTransferStartUpload) -> None:
-            gui._drop_uploads_from_client(client)
             if upload.size_bytes <= most:
                 gui._handle_file_transfer_start(client, upload)
                 return
@@ -74,7 +73,7 @@ class Server(viser.ViserServer):
         def add(client: Any, part: messages.FileTransferPart) -> None:
             state = gui._current_file_upload_states.get(part.transfer_uuid)
             if state and state["transferred_bytes"] + len(part.content) > most:
-                gui._drop_uploads_from_client(client)
+                del gui._current_file_upload_states[part.transfer_uuid]
                 refuse(state["filename"])
             gui._handle_file_transfer_part(client, part)
 

@@ -16,14 +16,16 @@ class Worker:
     def __init__(self, watch: OnProgress, ended: Callable[[Exception | None], object]) -> None:
         self._watch, self._ended = watch, ended
         self._thread, self._stop = ThreadPoolExecutor(1, "impasto-studio"), Event()
+        self.latest: Job | None = None
 
     def start(self, job: Job) -> None:
         stop = Event()
-        earlier, self._stop = self._stop, stop
+        earlier, self._stop, self.latest = self._stop, stop, job
         earlier.set()
         self._thread.submit(self._run, job, stop)
 
     def cancel(self) -> None:
+        self.latest = None
         self._stop.set()
 
     def close(self) -> None:

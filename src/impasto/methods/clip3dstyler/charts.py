@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from impasto.arrays import F32, F64
@@ -73,11 +72,12 @@ def _facing(positions: F32, frame: F32, cell: float) -> F32:
     nodes = positions[neighbors.thin(positions, cell)]
     if len(nodes) <= _NEIGHBORS:
         return np.tile(np.array([0, 0, 1], np.float32), (len(positions), 1))
-    tree = KDTree(nodes)
-    along = np.abs(neighbors.normals(nodes, _NEIGHBORS)[0] @ frame.T)
-    along = along[tree.query(nodes, _NEIGHBORS, workers=-1)[1]].mean(axis=1) * _FAVOR
-    distances, nearest = tree.query(positions, 3, workers=-1)
-    closeness = 1 / (np.asarray(distances) + 0.3 * cell)
+    finder = neighbors.Finder(nodes)
+    around = finder.nearest(nodes, _NEIGHBORS)[1]
+    along = np.abs(neighbors.planes(nodes[around])[0] @ frame.T)
+    along = along[around].mean(axis=1) * np.array(_FAVOR, np.float32)
+    distances, nearest = finder.nearest(positions, 3)
+    closeness = 1 / (distances + 0.3 * cell)
     along = np.einsum("nk,nkc->nc", closeness, along[nearest])
     shares = (along / along.max(axis=1, keepdims=True).clip(1e-30)) ** _SHARPNESS + 1e-9
     return np.asarray(shares, np.float32)
@@ -86,5 +86,6 @@ def _facing(positions: F32, frame: F32, cell: float) -> F32:
 def _octaves(positions: F32, layout: Layout) -> F32:
     """[N], how many doublings wider than usual a pixel of the tour is at each point."""
     cameras = [layout.camera(turn, (512, 512)) for turn in layout.turns(12)]
-    distances = KDTree([camera.eye for camera in cameras]).query(positions, workers=-1)[0]
+    eyes = np.array([camera.eye for camera in cameras], np.float32)
+    distances = neighbors.Finder(eyes).nearest(positions, 1)[0][:, 0]
     return np.asarray(np.log2(np.maximum(distances / cameras[0].fx / layout.pixel, 1)), np.float32)

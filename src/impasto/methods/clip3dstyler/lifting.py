@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 import torch.nn.functional as F
-from scipy.spatial import KDTree
 from torch import Tensor
 
 from impasto.capture import Capture
 from impasto.geometry.camera import Camera
+from impasto.geometry.neighbors import Finder
 from impasto.methods.clip3dstyler.architecture import LARGEST_STEP, STRIDE, Architecture
 from impasto.methods.clip3dstyler.charts import Charts
 from impasto.methods.clip3dstyler.cloud import FeatureCloud, View, as_tones, summarize
@@ -91,16 +91,18 @@ def lift(
 ) -> FeatureCloud:
     """Each point takes the mean of the features that it lies under, in all the sources."""
     stage, positions = projector.stage, projector.points.positions
-    sums = torch.zeros(())
+    sums = torch.zeros(0)
     for index, (view, picture) in enumerate(sources):
         on_progress(Progress("Lifting features", index, len(sources)))
         features = F.pad(encode(encoder, picture).flatten(0, 1).float(), (0, 1), value=1)
-        sums = sums + view.coarse.reused().transposed(features)
-    features, seen = sums[:, :-1] / sums[:, -1:].clamp_min(1e-9), (sums[:, -1] > 0.02).numpy()
+        matrix, points = view.coarse.compacted()
+        sums = sums if index else features.new_zeros(len(positions), features.shape[1])
+        sums.index_add_(0, points, matrix.reused().transposed(features))
+    features = (sums[:, :-1] / sums[:, -1:].clamp_min(1e-9)).half()
+    seen = (sums[:, -1] > 0.02).numpy()
     if seen.any() and not seen.all():
-        nearest = KDTree(positions[seen]).query(positions[~seen], workers=-1)[1]
+        nearest = Finder(positions[seen]).nearest(positions[~seen], 1, slack=1)[1][:, 0]
         features[~seen] = features[np.flatnonzero(seen)[nearest]]
-    features = features.half()
 
     colors = torch.from_numpy(capture.colors[stage.surface.rows])
     toured = stage.views.projections[: stage.views.toured]

@@ -41,7 +41,7 @@ class Canvas(nn.Module):
         """The colours [S, 3] of these samples, from just the nodes that they depend on."""
         rows, steps = samples, []
         for lookup in self.lookups:
-            matrix, rows = lookup[rows].compacted()
+            matrix, rows = lookup[rows].narrowed()
             steps.append((matrix, rows))
         values = torch.zeros((), device=samples.device)
         for level, (matrix, rows) in reversed(list(enumerate(steps))):

@@ -17,7 +17,7 @@ from impasto.perception.steering import clipping, embed_steered, equalized
 from impasto.perception.transformer import damped
 from impasto.style import Style, Weighted, pooled
 
-_AWAY_FROM_PHOTOS = 0.3
+_AWAY_FROM_PHOTOS = 0.15
 _AWAY_FROM_AVOIDED = 0.5
 _PICTURE_PULL = 0.5
 """A picture's gradient is steadier than the guide's, so at this length the two pull alike."""

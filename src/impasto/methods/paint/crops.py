@@ -59,7 +59,7 @@ class Crops:
             torch.cat([views[view][rows, columns].flatten(0, 1) for view, rows, columns in boxes])
             for views in (self.samples, self.weights)
         )
-        matrix, shown = Sparse(samples, weights, self.count).compacted()
+        matrix, shown = Sparse(samples, weights, self.count).narrowed()
         fixed = [self.fixed[view][rows, columns] for view, rows, columns in boxes]
         pixels = (matrix @ paint(shown)).T.split([len(f) * f.shape[1] for f in fixed], dim=1)
         painted, rest = [], []

@@ -47,5 +47,5 @@ def _descent(canvas: Canvas, recipe: Recipe, steps: int) -> Iterator[int]:
     for step in range(steps):
         yield step
         progress = (step + 0.5) / steps
-        field.step(recipe.field_rate * min(progress / 0.15, 1, (1 - progress) / 0.4))
+        field.step(recipe.field_rate * min(progress / 0.05, 1, (1 - progress) / 0.7))
         palette.step(recipe.palette_rate * (1 - progress))

@@ -35,7 +35,7 @@ def fit(
     stroke = choose_stroke(capture, options, finest=_finest(capture, layout))
     tiled = stroke < 0.95 * FINEST * layout.stroke_size
     stage = stage_for(capture, layout, layout.stroke_size if tiled else stroke, rng)
-    recipe = (recipes.TEXT if style.texts else recipes.PICTURE)[options.quality]
+    recipe = (recipes.TEXT if style.texts else recipes.PICTURE)[options.quality].on(device)
     critic = choose_critic(style, options, device)
     rows = stage.surface.rows
     canvas = Canvas(stage.surface.positions, capture.colors[rows], stage.pixel, recipe, rng, device)

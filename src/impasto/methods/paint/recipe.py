@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import torch
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -20,6 +22,10 @@ class Recipe:
     """How readily each level of the field changes, finest first. Cells double at each level."""
     chroma_gains: tuple[float, ...] = (0.1, 0.3, 0.5, 0.6, 0.5, 0.3)
 
+    def on(self, device: torch.device) -> "Recipe":
+        """A GPU's step costs what its launches do, so it takes more crops in the same time."""
+        return self if device.type == "cpu" else replace(self, tokens=4 * self.tokens)
+
     def crops(self, progress: float) -> tuple[int, int]:
         """The number of crops, and the patches across each, this far (0 to 1) through the fit."""
         patches = self.patches[int(progress * len(self.patches))]
@@ -27,18 +33,19 @@ class Recipe:
 
 
 _TEXT = Recipe(
-    steps=230,
+    steps=120,
     tokens=200,
-    patches=(7, 7, 10),
-    crop_sizes=(85, 175),
-    field_rate=0.022,
-    palette_rate=0.035,
-    content=0.88,
+    patches=(7, 10, 10),
+    crop_sizes=(100, 175),
+    field_rate=0.04,
+    palette_rate=0.04,
+    content=0.892,
+    luminance_gains=(0.8, 1.1, 1.0, 0.6, 0.3, 0.2),
 )
 TEXT = {
-    "draft": replace(_TEXT, steps=70, patches=(7,), field_rate=0.025),
+    "draft": replace(_TEXT, steps=45, patches=(7,), field_rate=0.045),
     "normal": _TEXT,
-    "best": replace(_TEXT, steps=450, tokens=400, patches=(7, 10, 10), finest_cell=1.2),
+    "best": replace(_TEXT, steps=330, tokens=400, patches=(7, 10, 10, 14), field_rate=0.03, finest_cell=1.1),
 }
 
 _PICTURE = Recipe(

@@ -7,7 +7,7 @@ descent and the new sums. The caller multiplies the direction by the learning ra
 from collections.abc import Callable
 
 from impasto.arrays import F32
-from impasto.methods.psnet_settings import Optimizer
+from impasto.psnet_settings import Optimizer
 
 Rule = Callable[[int, F32, F32, F32], tuple[F32, F32, F32]]
 

@@ -12,7 +12,7 @@ from impasto.errors import InputError
 from impasto.methods.psnet.objective import Loss
 from impasto.methods.psnet.optimizers import RULES
 from impasto.methods.psnet.problem import Problem
-from impasto.methods.psnet_settings import PSNetSettings
+from impasto.psnet_settings import PSNetSettings
 
 if TYPE_CHECKING:
     import torch

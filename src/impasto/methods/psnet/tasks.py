@@ -11,8 +11,8 @@ from impasto.methods.psnet.branch import Branch, load_branches
 from impasto.methods.psnet.frame import Frame, signed
 from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.properties import Color, Geometry
-from impasto.methods.psnet_settings import PSNetSettings
 from impasto.options import Axis, Options
+from impasto.psnet_settings import PSNetSettings
 from impasto.style import Style, pooled
 
 _MOST_FEATURES = 10**9
@@ -74,7 +74,7 @@ def _branch(settings: PSNetSettings, changed: Property) -> Branch:
 
 
 def _check_style(style: Style, options: Options) -> None:
-    style.check_for("psnet", options)
+    style.check_for("psnet", options)  # `transfer` is also called directly.
     if any(image.size <= 3 for image, _ in style.images):
         raise InputError("--image: a single pixel has no palette. Give a larger picture.")
     for cloud, _ in style.clouds:

@@ -1,11 +1,5 @@
-"""`paint` on splats and meshes, and every sample file through `stylize`.
+"""Every sample file through `stylize`, read back by libraries other than Impasto."""
 
-    python benchmarks/kinds.py DATA_FOLDER [--out runs/kinds] [--parts paint files]
-
-The prompt is one that benchmarks/paint.py gives the lion, for comparison.
-"""
-
-import argparse
 from pathlib import Path
 
 import gsply
@@ -14,24 +8,10 @@ import numpy as np
 import pye57
 import pypcd4
 import trimesh
-from common import machine, timed
+from common import main
 
 import impasto
 from impasto.formats import default_target
-
-PAINTED = "splats/fourth_st.spz", "meshes/nefertiti.glb"
-PROMPT = "Starry Night by Vincent van Gogh"
-
-
-def paint(data: Path, out: Path) -> None:
-    for name in PAINTED:
-        target = out / Path(name).name
-        run = timed(
-            "-m", "impasto", "stylize", data / name, "--text", PROMPT, "-o", target, "--overwrite"
-        )
-        report = impasto.evaluate(data / name, target, text=PROMPT)
-        cells = f"{report.style_score:.3f} | {report.content:.3f} | {run['seconds']:.1f}"
-        print(f"| {name} | {cells} | {run['gigabytes']:.2f} |", flush=True)
 
 
 def uncolored(path: Path) -> list[np.ndarray]:
@@ -57,12 +37,12 @@ def uncolored(path: Path) -> list[np.ndarray]:
     return [getattr(part, name, []) for part in parts for name in ("vertices", "faces")]
 
 
-def files(data: Path, out: Path) -> None:
+def run(data: Path, out: Path) -> None:
     paths = [
         p for kind in ("clouds", "splats", "meshes") for p in sorted((data / kind).rglob("*.*"))
     ]
     for path in (path for path in paths if path.suffix not in (".ptx", ".mtl", ".jpg")):
-        target, image = out / "files" / default_target(path).name, data / "styles/the_scream.jpg"
+        target, image = out / default_target(path).name, data / "styles/the_scream.jpg"
         impasto.stylize(path, image=image, method="psnet", output=target, overwrite=True)
         if path.suffix == ".e57":
             scan = pye57.E57(str(path)).read_scan(0, ignore_missing_fields=True)
@@ -71,19 +51,8 @@ def files(data: Path, out: Path) -> None:
         else:
             pairs = zip(uncolored(path), uncolored(target), strict=True)
             same = all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
-        print(f"{path.relative_to(data)}: {'unchanged but for colour' if same else 'CHANGED'}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, default=Path("runs/kinds"))
-    parser.add_argument("--parts", nargs="+", default=["paint", "files"])
-    arguments = parser.parse_args()
-    print(machine())
-    for part in arguments.parts:
-        {"paint": paint, "files": files}[part](arguments.data, arguments.out)
+        print(f"- {path.relative_to(data)}: {'unchanged but for colour' if same else 'CHANGED'}")
 
 
 if __name__ == "__main__":
-    main()
+    main(run)
