@@ -74,7 +74,7 @@ class Options(Finish):
     quality: Quality = "normal"
     """Trades time for finish."""
     guide: str = DEFAULT_GUIDE
-    """The CLIP or SigLIP model that reads the prompt: a hub name or a folder."""
+    """The CLIP or SigLIP model that reads the style: a hub name or a folder."""
     encoder: str = "resnet18"
     """The network that reads a style picture: resnet18, vgg19, or a hub name or folder of one."""
     weights: Path | None = None

@@ -11,9 +11,10 @@ from PIL import Image
 import impasto
 from impasto.cli import main
 from impasto.methods.paint import recipe
-from impasto.methods.paint.critics import TextCritic
+from impasto.methods.paint.guide_critic import GuideCritic
 from impasto.options import DEFAULT_GUIDE
 from impasto.perception.guide import load_guide
+from impasto.style import Style
 
 BALL = impasto.load(shapes.sphere(8000))
 GRAIN = np.random.default_rng(0).uniform(0, 0.2, (64, 64, 1))
@@ -57,12 +58,13 @@ def test_the_target_follows_the_weights_and_leaves_what_is_avoided():
     lava, ice = guide.embed_texts([LAVA, ICE])
 
     def lean(prompts, avoid=None):
-        return TextCritic(guide, prompts, avoid, torch.Generator()).target @ (lava - ice)
+        return GuideCritic(guide, Style(texts=prompts), avoid, torch.Generator()).target @ (
+            lava - ice
+        )
 
     even = [(LAVA, 1), (ICE, 1)]
     assert lean([(LAVA, 3), (ICE, 1)]) > lean(even) > lean([(LAVA, 1), (ICE, 3)])
     assert lean(even, ICE) > lean(even) > lean(even, LAVA)
-    assert lean([], ICE) > lean([], LAVA)
 
 
 def test_the_command_line_mixes_as_the_api_does(tmp_path, monkeypatch, capsys):

@@ -144,6 +144,31 @@ def test_e57_scans_are_put_together_by_their_poses(tmp_path):
     assert "cut short" in refusal(tmp_path / "b.e57", (tmp_path / "a.e57").read_bytes()[:3000])
 
 
+def test_e57_ranges_and_angles_become_positions(tmp_path):
+    e57 = pye57.libe57
+    columns = {
+        "sphericalRange": np.array([2.0, 3, 4, 0]),
+        "sphericalAzimuth": np.array([0, np.pi / 2, np.pi, 0]),
+        "sphericalElevation": np.array([0, 0, np.pi / 6, 0]),
+        "sphericalInvalidState": np.array([0.0, 0, 0, 2]),
+    }
+    with pye57.E57(str(tmp_path / "a.e57"), mode="w") as file:
+        image, buffers = file.image_file, e57.VectorSourceDestBuffer()
+        scan, row = e57.StructureNode(image), e57.StructureNode(image)
+        for name, values in columns.items():
+            row.set(name, e57.FloatNode(image))
+            buffers.append(e57.SourceDestBuffer(image, name, values, 4, True, True))
+        points = e57.CompressedVectorNode(image, row, e57.VectorNode(image, True))
+        scan.set("points", points)
+        file.data3d.append(scan)
+        (writer := points.writer(buffers)).write(4)
+        writer.close()
+    wanted = [(2, 0, 0), (0, 3, 0), (-(12**0.5), 0, 2), (np.nan,) * 3]
+    np.testing.assert_allclose(
+        impasto.load(tmp_path / "a.e57").points().positions, wanted, atol=1e-9
+    )
+
+
 def test_recentering_keeps_millimetres_in_float32(tmp_path):
     far = PLACES + np.array([500_123.4, 5_188_000.2, 90])
     impasto.load(far, BYTES).save(tmp_path / "a.laz")

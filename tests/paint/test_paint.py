@@ -12,6 +12,7 @@ from impasto.evaluation.style import mean_embedding
 from impasto.evaluation.views import CropPairs
 from impasto.methods.paint import recipe
 from impasto.methods.paint.canvas import Canvas
+from impasto.methods.paint.restraints import glare
 from impasto.options import DEFAULT_GUIDE, Viewing
 from impasto.perception.content import luminance_correlation
 from impasto.perception.guide import load_guide
@@ -160,3 +161,14 @@ def test_fine_strokes_are_fitted_in_tiles_that_join(steps, monkeypatch):
     field = result.restyling.field(spots.astype(np.float32)).reshape(60, 2000, 3)
     changes = abs(np.diff(field, axis=1)).mean(axis=(0, 2))
     assert np.median(changes) > 1e-4 and changes.max() < 3 * np.median(changes)
+
+
+def test_a_draft_from_a_picture_does_without_the_guide():
+    colors = impasto.stylize(BALL, image=STRIPES, quality="draft", guide="absent/").colors
+    np.testing.assert_allclose(colors.mean(axis=0), STRIPES.mean(axis=(0, 1)), atol=0.17)
+
+
+def test_glare_costs_only_where_pure_colour_fills_the_picture():
+    accents = torch.full((1, 3, 10, 10), 0.5)
+    accents[0, :, :2] = magenta = torch.tensor([1.0, 0, 1])[:, None, None]
+    assert glare(accents) == 0 and glare(magenta.expand(1, 3, 10, 10)) > 0.5

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from impasto.api.inputs import CaptureInput, PictureInput, load, load_picture
 from impasto.errors import InputError
 from impasto.style import Style
 
 T = TypeVar("T")
-Mixture = T | Mapping[T, float] | Sequence[T | tuple[T, float]] | None
+Mixture: TypeAlias = T | Mapping[T, float] | Sequence[T | tuple[T, float]] | None
 
 _MOST = 16
 

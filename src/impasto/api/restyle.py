@@ -103,7 +103,7 @@ def _opened(
     """A region that is misspelt or empty is refused here, before any fit."""
     region = None if finish.region is None else Region.parse(finish.region)
     capture = load(capture, on_progress=on_progress)
-    return capture, region and Selection(capture, region, finish.region_edge)
+    return capture, Selection(capture, region, finish.region_edge) if region else None
 
 
 def _check_overlap(restyling: Restyling, capture: Capture) -> None:

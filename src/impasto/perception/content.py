@@ -9,8 +9,8 @@ from torch import Tensor
 from impasto.geometry.points import LUMA
 
 _WINDOW = 7
-_CONTRAST, _ENOUGH_CONTRAST = 0.85, 0.07
-"""The share of the original's local contrast that a style keeps, and a spread that will do."""
+_CONTRAST = 0.85
+"""The share of the original's local contrast that a style keeps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +34,21 @@ class Windows:
         spread_y = (yy - mean_y**2).clamp_min(1e-8).sqrt()
         return cls((xy - mean_x * mean_y) / (spread_x * spread_y), spread_y, spread_x)
 
-    def fading(self, *, each: bool = False) -> Tensor:
+    def fading(self, *, enough: float = 0.07, each: bool = False) -> Tensor:
         """A loss on lost shading, of the whole batch or of `each` picture [B].
 
-        Correlation is blind to contrast, and a subject of one brightness has no shape to read.
+        Correlation is blind to contrast, and a subject of one brightness has no shape to read. A
+        spread of `enough` will do, whatever the original's.
         """
         spreads, axes = self.spreads, (1, 2) if each else None
         kept = (self.correlations * self.new_spreads * spreads).sum(axes)
-        needed = ((_CONTRAST * spreads).clamp_max(_ENOUGH_CONTRAST) * spreads).sum(axes)
+        needed = ((_CONTRAST * spreads).clamp_max(enough) * spreads).sum(axes)
         return 0.3 * (1 - kept / needed).relu().square()
 
 
 def _luminance(pictures: Tensor) -> Tensor:
     red, green, blue = pictures.split(1, dim=1)
-    return LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue
+    return torch.add(LUMA[0] * red + LUMA[1] * green, blue, alpha=LUMA[2])
 
 
 def luminance_correlation(pictures: Tensor, originals: Tensor) -> Tensor:

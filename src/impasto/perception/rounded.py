@@ -104,7 +104,7 @@ def _round_row(row: F32, integers: U8, most: int) -> float:
     bits, largest = row.view(np.int32), np.int32(0)
     for k in range(len(row)):  # Sizes compare as their bits do, and that loop vectorises.
         largest = max(largest, np.int32(bits[k] & 0x7FFFFFFF))
-    scale = np.float32(max(np.int32(largest).view(np.float32), 1e-30) / most)
+    scale = np.float32(np.int32(largest).view(np.float32) / most + 1e-30)
     inverse = np.float32(1) / scale
     for k in range(len(row)):
         integers[k] = np.int32(row[k] * inverse + np.float32(_ZERO + 0.5))

@@ -8,7 +8,7 @@ from impasto.arrays import F32, I32, I64, Mask
 from impasto.geometry import gaussians
 from impasto.geometry.camera import Camera
 from impasto.jit import THREADS, in_parallel, kernel
-from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
+from impasto.rendering.surface import BACKDROP, Color, Frame, Projection, insert_by_weight
 
 WEIGHTS_PER_PIXEL = 12
 _BAND = 16
@@ -164,12 +164,7 @@ def _draw_band(
                     for channel in range(3):
                         picture[y, x, channel] += weight * colors[n, channel]
                 elif weight > weights[y, x, slots - 1]:
-                    slot = slots - 1
-                    while slot and weights[y, x, slot - 1] < weight:
-                        weights[y, x, slot] = weights[y, x, slot - 1]
-                        samples[y, x, slot] = samples[y, x, slot - 1]
-                        slot -= 1
-                    weights[y, x, slot], samples[y, x, slot] = weight, n
+                    insert_by_weight(samples, weights, y, x, n, weight)
     for y in range(height):
         for x in range(width):
             hidden = 1 - clear[y, x]

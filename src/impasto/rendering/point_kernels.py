@@ -9,6 +9,7 @@ import numpy as np
 
 from impasto.arrays import F32, I32, Mask
 from impasto.jit import kernel
+from impasto.rendering.surface import insert_by_weight
 
 BLOCK = 64
 """Points come in spatial order, so a band can skip this many at a time."""
@@ -153,12 +154,7 @@ def draw_band(
                     sums[y, x, 1] += weight * green
                     sums[y, x, 2] += weight * blue
                 elif weight > weights[y, x, slots - 1]:
-                    slot = slots - 1
-                    while slot and weights[y, x, slot - 1] < weight:
-                        weights[y, x, slot] = weights[y, x, slot - 1]
-                        samples[y, x, slot] = samples[y, x, slot - 1]
-                        slot -= 1
-                    weights[y, x, slot], samples[y, x, slot] = weight, n
+                    insert_by_weight(samples, weights, y, x, int(n), weight)
 
     for y in range(height):
         for x in range(width):

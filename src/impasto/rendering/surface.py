@@ -70,6 +70,18 @@ class Surface(Protocol):
 
 
 @kernel
+def insert_by_weight(
+    samples: I32, weights: F32, y: int, x: int, sample: int, weight: np.float32
+) -> None:
+    """Into a projection's pixel, whose slots run from heaviest to lightest. The last drops out."""
+    slot = weights.shape[2] - 1
+    while slot and weights[y, x, slot - 1] < weight:
+        weights[y, x, slot], samples[y, x, slot] = weights[y, x, slot - 1], samples[y, x, slot - 1]
+        slot -= 1
+    weights[y, x, slot], samples[y, x, slot] = weight, sample
+
+
+@kernel
 def _quantized(values: F32) -> U8:
     out = np.empty(len(values), np.uint8)
     for n in range(len(values)):

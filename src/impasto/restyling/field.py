@@ -38,7 +38,7 @@ class Grid:
 
     def positions(self) -> F32:
         """[M, 3]."""
-        return _positions(self.keys, np.linalg.inv(self.grid_from_world))
+        return _positions(self.keys, np.linalg.inv(self.grid_from_world).astype(float))
 
     @cached_property
     def table(self) -> I32:

@@ -25,7 +25,7 @@ from impasto.studio.gallery import add_gallery
 from impasto.studio.history import History
 from impasto.studio.orders import Order, Part
 from impasto.studio.panel import NOTHING_YET, Panel
-from impasto.studio.server import Server
+from impasto.studio.server import Server, assign
 from impasto.studio.viewport import Viewport
 from impasto.studio.worker import Job, Worker
 
@@ -59,7 +59,7 @@ class Studio:
         self._picks: dict[str, Job] = {}
         self._fitting, self._drawn = False, 0.0
         self._work, self._drawing = Worker(self._watch, self._ended), Worker(ignore, self._drew)
-        self._gallery = Worker(ignore, lambda failure: failure and self._ended(failure))
+        self._gallery = Worker(ignore, lambda failure: self._ended(failure) if failure else None)
         self._panel = Panel(self._server, self._redraw)
         self._show(opened, name)
         self._gallery.start(self._fill_gallery)
@@ -97,7 +97,7 @@ class Studio:
 
     def _fill_gallery(self, _: OnProgress) -> None:
         def pick(name: str) -> None:
-            self._panel.prompt.value = name
+            assign(self._panel.prompt, name)
             self._work.start(self._picks[name])
 
         pictures = swatches(self._viewing.device)
@@ -160,14 +160,16 @@ class Studio:
         order = Order((part,), self._options | {"quality": panel.quality.value} | options)
         if panel.mix.value and (shown := self._history.results.get(panel.history.value)):
             order = order.mixed_with(shown[0], panel.mix.value)
-        self._fitting, self._drawn, panel.before.value = True, 0.0, False
+        self._fitting, self._drawn = True, 0.0
+        assign(panel.before, False)
         panel.offer(downloads=False, command=None)
         try:
             result = impasto.stylize(self._capture, on_progress=report, **order.arguments())
             with self._lock:
                 label = self._history.add(order, result.restyling)
                 panel.history.options = list(self._history.results)
-                panel.history.value, panel.mix.value = label, 0.0
+                assign(panel.history, label)
+                assign(panel.mix, 0.0)
         finally:
             self._live, self._fitting = None, False
             self._redraw()
@@ -203,7 +205,7 @@ class Studio:
             order, restyling = self._history.results.get(self._panel.history.value, (None, None))
             finish = self._finish()
             order = None if self._fitting else order
-            command = order and order.command(str(self._name), finish)
+            command = order.command(str(self._name), finish) if order else None
             self._panel.offer(downloads=bool(order), command=command)
             try:
                 shown = None if self._panel.before.value else self._live or restyling

@@ -6,6 +6,7 @@ import numpy as np
 import viser
 
 from impasto.geometry.region import Region
+from impasto.studio.server import assign
 from impasto.studio.viewport import Viewport
 
 _WHOLE = "Everything"
@@ -32,14 +33,14 @@ class Gizmo:
         self._outline = server.scene.add_line_segments(
             "/region/outline", _EDGES, _COLOR, thickness=0.003
         )
-        for control in self._choice, *self._sizes:
-            control.on_update(lambda _: self._redraw())
+        for on_update in self._choice.on_update, *(size.on_update for size in self._sizes):
+            on_update(lambda _: self._redraw())
         self._handle.on_update(lambda _: changed())
         self.reset()
 
     def reset(self) -> None:
         self._handle.position = np.zeros(3)
-        self._choice.value = _WHOLE
+        assign(self._choice, _WHOLE)
         self._redraw()
 
     def region(self, viewport: Viewport) -> str | None:

@@ -10,6 +10,7 @@ import viser
 from impasto.options import Quality
 from impasto.progress import Progress
 from impasto.studio.gizmo import Gizmo
+from impasto.studio.server import assign
 
 NOTHING_YET = "Nothing yet"
 _TEXT = "padding: 0 10px 8px; font-size: 12px; overflow-wrap: anywhere"
@@ -82,7 +83,7 @@ class Panel:
         """With `done`, from 0 to 1, there is a bar and a way to cancel."""
         look = _RED if failed else ""
         self._status.content = f'<div role="status" style="{_TEXT}; {look}">{escape(message)}</div>'
-        self._bar.value = 100 * (done or 0.0)
+        assign(self._bar, 100 * (done or 0.0))
         self._bar.visible = self.cancel.visible = done is not None
 
     def report(self, progress: Progress) -> None:

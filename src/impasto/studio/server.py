@@ -83,6 +83,11 @@ class Server(viser.ViserServer):
         wire.register_handler(messages.FileTransferPart, add)
 
 
+def assign(control: Any, value: object) -> None:
+    """mypy takes the values of viser's controls to be read-only."""
+    control.value = value
+
+
 def _answer(
     listening: str,
     serve_files: Callable[[ServerConnection, Request], Response | None],

@@ -110,7 +110,7 @@ class Viewport:
         server.scene.set_up_direction(up)
         server.scene.set_background_image(np.full((2, 2, 3), BACKDROP), format="png")
         server.initial_camera.up = up
-        cameras = [client.camera for client in server.get_clients().values()]
+        cameras: list[Any] = [client.camera for client in server.get_clients().values()]
         for camera in cameras:
             camera.up_direction = up
         for each in server.initial_camera, *cameras:

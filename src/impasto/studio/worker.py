@@ -13,7 +13,7 @@ Job = Callable[[OnProgress], object]
 class Worker:
     """Runs one job at a time. A job stops at its next report once it is cancelled or replaced."""
 
-    def __init__(self, watch: OnProgress, ended: Callable[[Exception | None], object]) -> None:
+    def __init__(self, watch: OnProgress, ended: Callable[[Exception | None], None]) -> None:
         self._watch, self._ended = watch, ended
         self._thread, self._stop = ThreadPoolExecutor(1, "impasto-studio"), Event()
         self.latest: Job | None = None

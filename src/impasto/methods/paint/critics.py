@@ -1,29 +1,24 @@
-"""The two style losses: words through the guide, and a picture through the encoder."""
+"""Which style losses a fit uses. The guide gives strokes, and the encoder a picture's colours."""
 
 import math
 from dataclasses import replace
 from typing import Protocol
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from impasto.arrays import F32
 from impasto.methods.paint.crops import Batch
+from impasto.methods.paint.encoder_critic import EncoderCritic
+from impasto.methods.paint.guide_critic import GuideCritic
 from impasto.options import Options
-from impasto.perception.encoder import Encoder, load_encoder
-from impasto.perception.guide import Guide, load_guide
-from impasto.perception.steering import clipping, embed_steered, equalized
+from impasto.perception.encoder import load_encoder
+from impasto.perception.guide import load_guide
+from impasto.perception.steering import equalized
 from impasto.perception.transformer import damped
-from impasto.style import Style, Weighted, pooled
+from impasto.style import Style
 
-_AWAY_FROM_PHOTOS = 0.15
-_AWAY_FROM_AVOIDED = 0.5
-_PICTURE_PULL = 0.5
-"""A picture's gradient is steadier than the guide's, so at this length the two pull alike."""
-_PICTURE_SIDE = 400
-"""A style picture is brought to the area of a square this many pixels across."""
-_LAYER_WEIGHTS = (0.08, 0.12, 0.16, 0.16)
+_ENCODER_PULL = 0.22
+"""The length of its gradient beside the guide's, which is far less steady."""
 
 
 class Critic(Protocol):
@@ -36,125 +31,30 @@ class Critic(Protocol):
 
 def choose_critic(style: Style, options: Options, device: torch.device) -> Critic:
     random = torch.Generator(device).manual_seed(options.seed)
-    if not style.texts and options.avoid is None:
-        return PictureCritic(load_encoder(options.encoder, device), style.images, random)
-    words = TextCritic(load_guide(options.guide, device), style.texts, options.avoid, random)
+
+    def guided() -> Critic:
+        return GuideCritic(load_guide(options.guide, device), style, options.avoid, random)
+
     if not style.images:
-        return words
-    pictures = PictureCritic(load_encoder(options.encoder, device), style.images, random)
+        return guided()
+    encoded = EncoderCritic(load_encoder(options.encoder, device), style.images, random)
+    if options.quality == "draft" and not style.texts and options.avoid is None:
+        return encoded
     text, image = (sum(weight for _, weight in parts) for parts in (style.texts, style.images))
-    return MixedCritic(words, pictures, (text or _AWAY_FROM_AVOIDED * image) / image)
+    return MixedCritic(guided(), encoded, _ENCODER_PULL * image / (text + image))
 
 
 class MixedCritic:
     """The two losses share no scale, so it is their gradients' lengths that are weighed."""
 
-    def __init__(self, words: Critic, pictures: Critic, ratio: float) -> None:
-        self.words, self.pictures = words, pictures
-        angle = math.atan(_PICTURE_PULL / ratio)
-        self.shares = math.cos(angle), math.sin(angle)
+    def __init__(self, guided: Critic, encoded: Critic, ratio: float) -> None:
+        self.guided, self.encoded = guided, encoded
+        self.shares = 1 / math.hypot(1, ratio), ratio / math.hypot(1, ratio)
 
     def side(self, patches: int) -> int:
-        return self.words.side(patches)
+        return self.guided.side(patches)
 
     def __call__(self, batch: Batch) -> Tensor:
-        read, seen = (damped(batch.painted.clone(), share) for share in self.shares)
-        loss = self.words(replace(batch, painted=read))
-        return loss + self.pictures(replace(batch, painted=equalized(seen.clone())))
-
-
-class TextCritic:
-    """Turns crops towards the prompts, and away from plain photographs and from `avoid`."""
-
-    def __init__(
-        self, guide: Guide, prompts: Weighted[str], avoid: str | None, random: torch.Generator
-    ) -> None:
-        self.guide, self.random = guide, random
-        texts = [text for text, _ in prompts] + ["a photo"] + [avoid or ""] * bool(avoid)
-        for text in texts:
-            guide.check_prompt(text)
-        embedded = guide.embed_texts(texts)
-        wanted, (photo, *avoided) = embedded[: len(prompts)], embedded[len(prompts) :]
-        style = F.normalize(embedded.new_tensor([weight for _, weight in prompts]) @ wanted, dim=0)
-        target = style - _AWAY_FROM_PHOTOS * photo if prompts else photo
-        for other in avoided:  # All texts share a part, which is not what is to be avoided.
-            target = target - (_AWAY_FROM_AVOIDED * (other - photo) if prompts else other)
-        self.target = F.normalize(target, dim=0)
-
-    def side(self, patches: int) -> int:
-        return min(patches * self.guide.patch, self.guide.full_size)
-
-    def __call__(self, batch: Batch) -> Tensor:
-        likeness = embed_steered(self.guide, batch.painted, self.random) @ self.target
-        return 0.5 * clipping(batch.painted) - likeness.mean()
-
-
-class PictureCritic:
-    """Matches the means and covariances of the encoder's features, and the spread of colours."""
-
-    def __init__(self, encoder: Encoder, images: Weighted[F32], random: torch.Generator) -> None:
-        self.encoder, self.random, total = encoder, random, sum(weight for _, weight in images)
-        pictures = [(_resized(image), weight / total) for image, weight in images]
-        colors = pooled([(picture[0].flatten(1).T.numpy(), share) for picture, share in pictures])
-        self.colors = torch.from_numpy(colors).to(encoder.device)
-        self.targets = [(self.colors.new_zeros(()), self.colors.new_zeros(()))] * len(
-            _LAYER_WEIGHTS
-        )
-        for picture, share in pictures:
-            whole = torch.ones_like(picture[:, :1], device=encoder.device)
-            for layer, features in enumerate(encoder(picture.to(encoder.device))):
-                (mean, covariance), (means, covariances) = (
-                    _moments(features, whole),
-                    self.targets[layer],
-                )
-                self.targets[layer] = means + share * mean, covariances + share * covariance
-
-    def side(self, patches: int) -> int:
-        return 16 * patches
-
-    def __call__(self, batch: Batch) -> Tensor:
-        loss = self._color_distance(batch)
-        layers = zip(self.encoder(batch.painted), self.targets, _LAYER_WEIGHTS, strict=True)
-        for features, (target_mean, target_covariance), weight in layers:
-            mean, covariance = _moments(features, batch.coverage)
-            # In units of each channel's spread in the picture, so that all channels count alike.
-            variance = target_covariance.diagonal()
-            unit = (variance + 0.1 * variance.mean() + 1e-4).rsqrt()
-            shift = ((mean - target_mean) * unit).square().mean()
-            gap = ((covariance - target_covariance) * unit * unit[:, None]).square().sum(1).mean()
-            loss = loss + weight * (shift + gap + 1e-6).sqrt()
-        return loss
-
-    def _color_distance(self, batch: Batch, count: int = 1024) -> Tensor:
-        """The sliced Wasserstein distance between some pixels of the surface and of the picture."""
-        device, random = self.colors.device, self.random
-        solid = batch.coverage.flatten() ** 8 + 1e-9
-        rows = torch.multinomial(solid, count, replacement=True, generator=random)
-        ours = batch.painted.transpose(0, 1).flatten(1).index_select(1, rows)
-        theirs = self.colors[
-            torch.randint(len(self.colors), (count,), generator=random, device=device)
-        ]
-        directions = F.normalize(torch.randn(12, 3, generator=random, device=device))
-        return (
-            ((directions @ ours).sort().values - (directions @ theirs.T).sort().values).abs().mean()
-        )
-
-
-def _resized(image: F32) -> Tensor:
-    """[H, W, 3] to [1, 3, h, w]."""
-    scale = _PICTURE_SIDE / (image.shape[0] * image.shape[1]) ** 0.5
-    size = [min(max(round(side * scale), 32), 1024) for side in image.shape[:2]]
-    picture = torch.from_numpy(image).permute(2, 0, 1)[None]
-    resized: Tensor = F.interpolate(picture, size, mode="bilinear", antialias=True)
-    return resized
-
-
-def _moments(features: Tensor, coverage: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean [C] and covariance [C, C] of maps [B, C, h, w] where the surface is."""
-    weights = (F.interpolate(coverage, features.shape[2:], mode="area") > 0.9).flatten()
-    count = weights.sum().clamp_min(1)
-    mask = weights.to(features.dtype)
-    rows = features.permute(0, 2, 3, 1).flatten(0, 2)
-    mean = (mask @ rows).float() / count
-    centered = (rows - mean.detach().to(rows.dtype)) * mask[:, None]
-    return mean, (centered.T @ centered).float() / count
+        one, other = (damped(batch.painted.clone(), share) for share in self.shares)
+        loss = self.guided(replace(batch, painted=one))
+        return loss + self.encoded(replace(batch, painted=equalized(other.clone())))

@@ -38,28 +38,32 @@ _TEXT = Recipe(
     patches=(7, 10, 10),
     crop_sizes=(100, 175),
     field_rate=0.04,
-    palette_rate=0.04,
+    palette_rate=0.02,
     content=0.892,
     luminance_gains=(0.8, 1.1, 1.0, 0.6, 0.3, 0.2),
 )
 TEXT = {
-    "draft": replace(_TEXT, steps=45, patches=(7,), field_rate=0.045),
+    "draft": replace(_TEXT, steps=45, patches=(7,), field_rate=0.045, palette_rate=0.04),
     "normal": _TEXT,
-    "best": replace(_TEXT, steps=330, tokens=400, patches=(7, 10, 10, 14), field_rate=0.03, finest_cell=1.1),
+    "best": replace(
+        _TEXT, steps=330, tokens=400, patches=(7, 10, 10, 14), field_rate=0.03, finest_cell=1.1
+    ),
 }
 
 _PICTURE = Recipe(
-    steps=90,
-    tokens=256,
-    patches=(8,),
-    crop_sizes=(130, 180),
+    steps=70,
+    tokens=200,
+    patches=(7,),
+    crop_sizes=(110, 175),
     field_rate=0.05,
     palette_rate=0.05,
     content=0.89,
     chroma_gains=(0.15, 0.35, 0.6, 0.7, 0.5, 0.3),
 )
 PICTURE = {
-    "draft": replace(_PICTURE, steps=40, tokens=192),
+    "draft": replace(_PICTURE, steps=40, patches=(8,), crop_sizes=(130, 180)),
     "normal": _PICTURE,
-    "best": replace(_PICTURE, steps=250, tokens=384, field_rate=0.035, finest_cell=1.2),
+    "best": replace(
+        _PICTURE, steps=220, tokens=300, patches=(7, 10), field_rate=0.035, finest_cell=1.1
+    ),
 }

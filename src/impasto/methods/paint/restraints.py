@@ -9,6 +9,10 @@ from impasto.methods.paint.crops import Batch
 from impasto.methods.paint.recipe import Recipe
 from impasto.perception.content import Windows
 
+_FADING, _ENOUGH_CONTRAST = 3.0, 0.11
+_GLARE, _VIVID = 3.0, 0.5
+"""The weight on glare, and the gap between a pixel's channels at which it begins."""
+
 
 class ContentLoss:
     """Weighs content just enough to hold its target, leaving the rest to the style."""
@@ -29,7 +33,14 @@ class ContentLoss:
         loss = ((self.target - correlations) * spreads).mean() / self.spread
         shortfall = (3 * loss.detach()).clamp(-0.15, 0.15) * self.haste
         self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
-        return self.weight * loss + windows.fading() * (spreads.mean() / self.spread).detach()
+        faded = _FADING * windows.fading(enough=_ENOUGH_CONTRAST)
+        return self.weight * loss + faded * (spreads.mean() / self.spread).detach()
+
+
+def glare(pictures: Tensor) -> Tensor:
+    """Whole areas of pure colour are garish, and strokes cannot form there. Accents are free."""
+    chroma = pictures.amax(dim=1) - pictures.amin(dim=1)
+    return _GLARE * (chroma.square().mean().sqrt() - _VIVID).relu().square()
 
 
 def shimmer(batch: Batch) -> Tensor:
