@@ -118,7 +118,7 @@ BAD = {
     "stylize words.ply --text moss": "words.ply",
     "stylize point.ply --text moss": "one place",
     "stylize 'two\nlines.ply' --text moss": "two lines.ply",
-    "stylize scan.ply": "one style",
+    "stylize scan.ply": "Give a style",
     "stylize scan.ply --text ''": "no words",
     "stylize scan.ply --text ' ?! '": "no words",
     f"stylize scan.ply --text {'moss' * 100}": "Shorten",

@@ -48,7 +48,7 @@ def test_summary_and_sample(tmp_path, encoding):
     np.testing.assert_array_equal(sample.positions, POSITIONS)
     np.testing.assert_allclose(sample.colors, COLORS, atol=1e-7)
     assert sample.normals.tolist() == [[0, 0, 1]] * 20
-    assert sample.fields["intensity"].tolist() == list(range(20))
+    assert sample.fields["scalar_Intensity"].tolist() == list(range(20))
     streamed = [chunk.fields["scalar_Intensity"] for chunk in source.chunks()]
     assert len(streamed) > 1
     assert np.concatenate(streamed).tolist() == list(range(20))

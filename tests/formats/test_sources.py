@@ -37,7 +37,7 @@ def test_sampled_values_stay_with_their_rows():
     assert source.path is None
     np.testing.assert_allclose(sample.colors[:, 0] * 255, rows, rtol=1e-6)
     np.testing.assert_array_equal(sample.normals[:, 0], rows)
-    np.testing.assert_array_equal(sample.fields["intensity"], rows)
+    np.testing.assert_array_equal(sample.fields["Intensity"], rows)
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".las"])

@@ -43,7 +43,7 @@ def matched(monkeypatch):
 def test_every_verb_takes_a_scene(scene, tiny_guide, monkeypatch, capsys):
     monkeypatch.setitem(recipe.TEXT, "normal", replace(recipe.TEXT["normal"], steps=3))
     path, style = shlex.quote(str(scene)), f"--text moss --guide {shlex.quote(tiny_guide)}"
-    main(shlex.split(f"stylize {path} {style} -o out.ply"))
+    main(shlex.split(f"stylize {path} {style} --strength 0.5 -o out.ply"))
     main(shlex.split(f"render {path} -o before.png --size 160x90"))
     main(shlex.split(f"render out.ply --cameras {path} -o after.png --size 160x90"))
     before, after = (np.asarray(Image.open(f"{n}.png").convert("L")) for n in ("before", "after"))

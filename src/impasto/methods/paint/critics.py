@@ -17,7 +17,7 @@ from impasto.perception.steering import equalized
 from impasto.perception.transformer import damped
 from impasto.style import Style
 
-_ENCODER_PULL = 0.22
+_ENCODER_PULL = 0.35
 """The length of its gradient beside the guide's, which is far less steady."""
 
 

@@ -46,7 +46,14 @@ TEXT = {
     "draft": replace(_TEXT, steps=45, patches=(7,), field_rate=0.045, palette_rate=0.04),
     "normal": _TEXT,
     "best": replace(
-        _TEXT, steps=330, tokens=400, patches=(7, 10, 10, 14), field_rate=0.03, finest_cell=1.1
+        _TEXT,
+        steps=280,
+        tokens=400,
+        patches=(7, 10, 10, 14),
+        field_rate=0.035,
+        palette_rate=0.005,
+        content=0.915,
+        finest_cell=1.1,
     ),
 }
 

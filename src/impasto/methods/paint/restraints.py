@@ -40,7 +40,7 @@ class ContentLoss:
 def glare(pictures: Tensor) -> Tensor:
     """Whole areas of pure colour are garish, and strokes cannot form there. Accents are free."""
     chroma = pictures.amax(dim=1) - pictures.amin(dim=1)
-    return _GLARE * (chroma.square().mean().sqrt() - _VIVID).relu().square()
+    return _GLARE * ((chroma.square().mean() + 1e-6).sqrt() - _VIVID).relu().square()
 
 
 def shimmer(batch: Batch) -> Tensor:
