@@ -132,7 +132,7 @@ class Studio:
             self._panel.history.options = [NOTHING_YET]
         self._panel.gizmo.reset()
         details = summary.format if capture.files else "A generated scene"
-        self._panel.name_capture(name.resolve().name, f"{details}, {summary.count:,} points")
+        self._panel.name_capture(name.absolute().name, f"{details}, {summary.count:,} points")
 
     def _prepare(self, report: OnProgress) -> None:
         """A quick style that is picked meanwhile needs this very work, so it does not stop it."""

@@ -33,7 +33,7 @@ class Panel:
         side.dock_left()
         side.set_width(280)
         with self.gallery:
-            gui.add_html(_paragraph("Click one to see it on your capture in seconds."))
+            gui.add_html(_paragraph("Click one to try it on your capture."))
 
         self._capture = gui.add_html("")
         self.open = gui.add_upload_button("Open a cloud, splats or a mesh", color=_PALE)

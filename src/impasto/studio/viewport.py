@@ -66,17 +66,13 @@ class Viewport:
 
     def _add_points(self, capture: Capture) -> I64:
         """viser gives a node one point size, so there is a node for each size."""
-        cell = 0.0
-        while (
-            len(neighbors.thin(capture.positions, cell) if cell else capture.positions)
-            > MOST_POINTS
-        ):
-            cell = 1.2 * cell or 0.5 * self._layout.pixel
+        cell = 0.0 if len(capture.positions) <= MOST_POINTS else 0.5 * self._layout.pixel
         surface = capture.coarse_surface(cell)
         assert isinstance(surface, PointSurface)
-        steps = np.ceil(3 * np.log2(surface.radii.clip(1e-4 * self.unit) / self.unit))
-        order = np.argsort(steps, kind="stable")
-        for step, start, count in zip(*np.unique(steps[order], True, False, True), strict=True):
+        kept, radii = self._thinned(surface)
+        steps = np.ceil(3 * np.log2(radii.clip(1e-4 * self.unit) / self.unit))
+        order, steps = kept[np.argsort(steps, kind="stable")], np.sort(steps)
+        for step, start, count in zip(*np.unique(steps, True, False, True), strict=True):
             rows = slice(start, start + count)
             node = self._server.scene.add_point_cloud(
                 f"/capture{id(self)}/{step:.0f}",
@@ -89,6 +85,19 @@ class Viewport:
             )
             self._nodes.append((node, rows))
         return surface.rows[order]
+
+    def _thinned(self, surface: PointSurface) -> tuple[I64, F32]:
+        """Few enough rows, and their radii. What lies further from the camera is thinned more."""
+        kept, cell = np.arange(len(surface.rows)), 0.0
+        distances = np.linalg.norm(surface.positions - self._camera.eye, axis=1) / self.unit
+        scales = 2 ** np.log2(distances / _DISTANCE + 1e-9).clip(0).round()
+        shells = [(np.flatnonzero(scales == scale), scale) for scale in np.unique(scales)]
+        while len(kept) > MOST_POINTS:
+            cell = 1.2 * cell or 0.6 * self._layout.pixel
+            kept = np.concatenate(
+                [rows[neighbors.thin(surface.positions[rows], cell * k)] for rows, k in shells]
+            )
+        return kept, np.maximum(surface.radii[kept], 1.25 * cell * scales[kept], dtype=np.float32)
 
     def _add_splats(self, capture: Capture, shapes: F32) -> I64:
         """Of too many, those that hide least are left out."""
