@@ -11,8 +11,7 @@ def check_installed(extra: str, *modules: str) -> None:
     for module in modules:
         if not find_spec(module):
             raise InputError(
-                f"This needs {module}, which is not installed. "
-                f'In Impasto\'s folder, run: pip install ".[{extra}]"'
+                f'This needs {module}, which is not installed. Run: pip install "impasto[{extra}]"'
             )
 
 

@@ -153,7 +153,7 @@ def test_a_scene_from_a_later_version_is_refused(scene):
 
 def test_a_missing_extra_names_the_install_line(shots, monkeypatch):
     monkeypatch.setattr("impasto.extras.find_spec", lambda name: None)
-    with pytest.raises(impasto.InputError, match=r'pip install "\.\[photos\]"'):
+    with pytest.raises(impasto.InputError, match=r'pip install "impasto\[photos\]"'):
         impasto.reconstruct(yard.save(shots, "photos"), "scene")
 
 

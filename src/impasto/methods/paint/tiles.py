@@ -22,7 +22,7 @@ from impasto.rendering.upright import nearest_axis
 from impasto.restyling.field import Field, Grid
 from impasto.restyling.restyling import Restyling
 
-_MARGIN = 6
+_MARGIN = 9
 """How far a tile reaches into its neighbours, in strokes."""
 _FEWEST_POINTS = 300
 
@@ -69,7 +69,9 @@ def paint_in_tiles(
             stage.surface.positions, part.colors[rows], stage.pixel, recipe, alike, device
         )
         canvas.palette = overview.palette.requires_grad_(False)
-        steps = round(recipe.steps * np.clip(len(rows) / len(overview.colors), 0.25, 1))
+        # Nodes wider apart than any points count the area, however dense the points are.
+        area = len(canvas.grids[2].keys) / len(overview.grids[2].keys)
+        steps = round(recipe.steps * np.clip(area, 0.3, 2))
         for done in paint(canvas, stage, critic, replace(recipe, steps=steps), rng):
             share = round(100 * (index + done / steps))
             on_progress(Progress("Painting tiles", share, 100 * len(places)))
