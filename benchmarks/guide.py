@@ -52,7 +52,6 @@ def run(data: Path, out: Path) -> None:
 
 
 def with_avx2() -> None:
-    torch.cpu._is_vnni_supported = lambda: False
     for name in "int8", "float32":
         measure("AVX2", name)
 

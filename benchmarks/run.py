@@ -3,7 +3,7 @@
     python benchmarks/run.py DATA_FOLDER [NAME ...]
 
 A file holds the method, the hardware, and each figure beside its baseline from the same run. All of
-them take about four hours on two cores. Needs Linux, for peak memory.
+them take several hours on two cores. Needs Linux, for peak memory.
 """
 
 import argparse

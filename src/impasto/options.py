@@ -76,7 +76,7 @@ class Options(Finish):
     guide: str = DEFAULT_GUIDE
     """The CLIP or SigLIP model that reads the style: a hub name or a folder."""
     encoder: str = "resnet18"
-    """The network that reads a style picture: resnet18, vgg19, or a hub name or folder of one."""
+    """The network that reads a picture's colours: resnet18, vgg19, or a hub name or folder."""
     weights: Path | None = None
     """A model for --method clip3dstyler, from the train command. By default the shipped one."""
     seed: int = 0

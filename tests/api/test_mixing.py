@@ -9,6 +9,7 @@ import torch
 from PIL import Image
 
 import impasto
+from impasto.api.mixtures import load_style
 from impasto.cli import main
 from impasto.methods.paint import recipe
 from impasto.methods.paint.guide_critic import GuideCritic
@@ -47,6 +48,12 @@ def test_weights_lean_the_result_each_way(method, kind, warm, cold):
         warmth(method=method, **{kind: [(warm, share), (cold, 2)]}) for share in (6, 2, 0.6)
     )
     assert more > even + 0.02 > less + 0.04
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1e60])
+def test_only_the_ratios_of_weights_count(scale):
+    style = load_style({LAVA: 4 * scale}, [(RED, scale)])
+    assert (style.texts[0][1], style.images[0][1]) == (1, 0.25)
 
 
 def test_words_and_a_picture_both_count():

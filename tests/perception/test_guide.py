@@ -111,6 +111,16 @@ def test_rounded_products_and_their_gradients_are_near_the_exact_ones(activation
 
 
 @needs_int8
+def test_rounded_sums_do_not_saturate_without_vnni():
+    code = (
+        "import torch; from impasto.perception.rounded import RoundedLinear; "
+        "print(round(RoundedLinear(torch.ones(96, 256))(torch.ones(50, 256)).min().item()))"
+    )
+    older = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert int(subprocess.check_output([sys.executable, "-c", code], env=older)) == 256
+
+
+@needs_int8
 def test_rounding_moves_the_default_guide_less_than_grain_does():
     torch.manual_seed(0)
     guide = load_guide(DEFAULT_GUIDE, CPU)

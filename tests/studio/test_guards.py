@@ -58,6 +58,8 @@ def test_it_listens_on_loopback_alone_and_says_when_the_port_is_taken(server):
     assert [address.ip for address in own if address.port == server.address[1]] == ["127.0.0.1"]
     with pytest.raises(impasto.InputError, match="cannot listen"):
         Server(*server.address)
+    with pytest.raises(impasto.InputError, match="--device"):
+        Studio(device="gpu")
 
 
 @pytest.mark.parametrize("origin", ["http://other.test", "http://127.0.0.1:1", "null"])

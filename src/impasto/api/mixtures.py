@@ -25,10 +25,11 @@ def load_style(
         raise InputError(f"That is a mixture of {count} styles. Give {_MOST} at most.")
     if not all(isinstance(words, str) for words, _ in texts):
         raise InputError("text: give words, a list of them, or a dictionary with their weights.")
+    most = max((weight for _, weight in texts + images + clouds), default=1)  # Fits use float32.
     return Style(
-        texts=texts,
-        images=[(load_picture(picture), weight) for picture, weight in images],
-        clouds=[(load(capture), weight) for capture, weight in clouds],
+        texts=[(words, weight / most) for words, weight in texts],
+        images=[(load_picture(picture), weight / most) for picture, weight in images],
+        clouds=[(load(capture), weight / most) for capture, weight in clouds],
     )
 
 

@@ -4,6 +4,7 @@ The rounding moves the guide's gradient less than shifting a crop by a pixel doe
 use it.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,9 +32,7 @@ def is_native(device: torch.device) -> bool:
 class _Matrix:
     """In oneDNN's layout, with a scale for each row."""
 
-    def __init__(self, weight: Tensor) -> None:
-        # Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights fit.
-        most = _MOST if torch.cpu._is_vnni_supported() else _MOST // 2
+    def __init__(self, weight: Tensor, most: int) -> None:
         integers, scales = _rounded(weight.contiguous().numpy(), most)
         self.packed = torch.ops.onednn.qlinear_prepack(
             torch.from_numpy((integers ^ _ZERO).view(np.int8)), [256, weight.shape[1]]
@@ -49,11 +48,18 @@ class _Matrix:
         return product.numpy()
 
 
+@cache
+def _largest_weight() -> int:
+    """Without VNNI, pairs of products are summed in 16 bits, which only 7-bit weights fit."""
+    sums = _Matrix(torch.ones(64, 64), _MOST)(np.full((64, 64), _ZERO + _MOST, np.uint8))
+    return _MOST if np.allclose(sums, 64 * _MOST, rtol=1e-3) else _MOST // 2
+
+
 class RoundedLinear:
     """Takes and gives float32. Each token is rounded on a scale of its own."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None = None) -> None:
-        self.forward, self.backward = _Matrix(weight), _Matrix(weight.T)
+        self.forward, self.backward = (_Matrix(w, _largest_weight()) for w in (weight, weight.T))
         self.bias = np.zeros(len(weight), np.float32) if bias is None else bias.numpy()
 
     def __call__(self, x: Tensor) -> Tensor:

@@ -7,15 +7,16 @@ from torch import Tensor
 from impasto.perception.guide import Guide
 from impasto.perception.transformer import Damping
 
-_GRAIN = 0.005
-"""Noise that hides faint patterns from the guide, so that only visible ones pay."""
 _DAMPING = Damping(attention=0.38, mlp=0.72)
 _GRADIENT = 17.0
 
 
-def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator) -> Tensor:
-    """[B, 3, S, S] to unit [B, C]. A loss on these sets its gradient's direction, not its size."""
-    pictures = crops + _GRAIN * torch.randn(crops.shape, generator=random, device=crops.device)
+def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator, grain: float) -> Tensor:
+    """[B, 3, S, S] to unit [B, C]. A loss on these sets its gradient's direction, not its size.
+
+    `grain` is noise that hides faint patterns from the guide, so that only visible ones pay.
+    """
+    pictures = crops + grain * torch.randn(crops.shape, generator=random, device=crops.device)
     return guide.embed_roughly(equalized(pictures), _DAMPING)
 
 

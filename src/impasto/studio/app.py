@@ -50,6 +50,10 @@ class Studio:
     ) -> None:
         self._options: dict[str, Any] = {"up": up, "subject": subject, "device": device}
         self._viewing = Options(**self._options)
+        if device:
+            from impasto.devices import choose_device  # PyTorch would delay the page.
+
+            choose_device(device)
         name = Path("island.ply" if capture is None else capture)
         opened = demo_island() if capture is None else impasto.load(name, on_progress=on_progress)
         opened.layout(self._viewing)  # Whatever it refuses is refused before a server starts.
@@ -147,12 +151,19 @@ class Studio:
         prepare(self._capture, on_progress=watch, **self._options)
 
     def _paint(self, report: OnProgress) -> None:
-        words, avoid = self._panel.prompt.value, self._panel.avoid.value.strip()
-        self._fit(Part("text", words), report, avoid=None if avoid.lower() in _NONE else avoid)
+        self._fit(Part("text", self._panel.prompt.value), report, avoid=self._avoid)
 
     def _imitate(self, upload: viser.UploadedFile, report: OnProgress) -> None:
         path = self._files.keep(upload.name, upload.content)
-        self._fit(Part("cloud" if formats.is_capture(path) else "image", path), report)
+        if formats.is_capture(path):
+            self._fit(Part("cloud", path), report)
+        else:
+            self._fit(Part("image", path), report, avoid=self._avoid)
+
+    @property
+    def _avoid(self) -> str | None:
+        words = self._panel.avoid.value.strip()
+        return None if words.lower() in _NONE else words
 
     def _fit(self, part: Part, report: OnProgress, **options: Any) -> None:
         panel = self._panel
@@ -206,13 +217,15 @@ class Studio:
             finish = self._finish()
             order = None if self._fitting else order
             command = order.command(str(self._name), finish) if order else None
-            self._panel.offer(downloads=bool(order), command=command)
             try:
                 shown = None if self._panel.before.value else self._live or restyling
                 self._viewport.show(shown, **finish)
             except InputError:
                 self._viewport.show(None)
+                command = None
                 raise
+            finally:
+                self._panel.offer(downloads=bool(command), command=command)
 
     def _watch(self, progress: Progress) -> None:
         self._panel.report(progress)

@@ -41,7 +41,7 @@ class Order:
         parts = (replace(part, weight=float(f"{w:.3g}")) for part, w in weights.items())
         method = self.options.get("method")
         method = method if method == earlier.options.get("method") else None
-        avoid = self.options.get("avoid") or earlier.options.get("avoid")
+        avoid = self.options.get("avoid", earlier.options.get("avoid"))
         return Order(tuple(parts), self.options | {"method": method, "avoid": avoid})
 
     def arguments(self) -> dict[str, Any]:

@@ -32,16 +32,16 @@ class Critic(Protocol):
 def choose_critic(style: Style, options: Options, device: torch.device) -> Critic:
     random = torch.Generator(device).manual_seed(options.seed)
 
-    def guided() -> Critic:
-        return GuideCritic(load_guide(options.guide, device), style, options.avoid, random)
+    def encoded() -> Critic:
+        return EncoderCritic(load_encoder(options.encoder, device), style.images, random)
 
-    if not style.images:
-        return guided()
-    encoded = EncoderCritic(load_encoder(options.encoder, device), style.images, random)
     if options.quality == "draft" and not style.texts and options.avoid is None:
-        return encoded
+        return encoded()
+    guided = GuideCritic(load_guide(options.guide, device), style, options.avoid, random)
+    if not style.images:
+        return guided
     text, image = (sum(weight for _, weight in parts) for parts in (style.texts, style.images))
-    return MixedCritic(guided(), encoded, _ENCODER_PULL * image / (text + image))
+    return MixedCritic(guided, encoded(), _ENCODER_PULL * image / (text + image))
 
 
 class MixedCritic:

@@ -15,6 +15,7 @@ from impasto.perception.transformer import EXACT
 from impasto.style import Style
 
 _AWAY_FROM_PHOTOS, _AWAY_FROM_AVOIDED = 0.15, 0.5
+_GRAIN = 0.005
 _DETAILS, _DETAIL_SIDES, _DETAIL_PATCHES = 10, (150, 260), 10
 """A picture is known by crops of it, which show its manner more than its subject."""
 
@@ -42,7 +43,7 @@ class GuideCritic:
         return min(patches * self.guide.patch, self.guide.full_size)
 
     def __call__(self, batch: Batch) -> Tensor:
-        likeness = embed_steered(self.guide, batch.painted, self.random) @ self.target
+        likeness = embed_steered(self.guide, batch.painted, self.random, _GRAIN) @ self.target
         excess = 0.5 * clipping(batch.painted) + glare(batch.painted)
         return self.restraint * excess - likeness.mean()
 

@@ -25,6 +25,8 @@ from impasto.restyling.restyling import Restyling
 _MARGIN = 9
 """How far a tile reaches into its neighbours, in strokes."""
 _FEWEST_POINTS = 300
+_MOST_EFFORT = 12
+"""In usual fits. A tile of a tall capture has many times the usual area."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +73,7 @@ def paint_in_tiles(
         canvas.palette = overview.palette.requires_grad_(False)
         # Nodes wider apart than any points count the area, however dense the points are.
         area = len(canvas.grids[2].keys) / len(overview.grids[2].keys)
-        steps = round(recipe.steps * np.clip(area, 0.3, 2))
+        steps = round(recipe.steps * np.clip(area, 0.3, _MOST_EFFORT))
         for done in paint(canvas, stage, critic, replace(recipe, steps=steps), rng):
             share = round(100 * (index + done / steps))
             on_progress(Progress("Painting tiles", share, 100 * len(places)))

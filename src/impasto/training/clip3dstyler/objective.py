@@ -17,6 +17,7 @@ from impasto.training.clip3dstyler.recipe import Recipe
 from impasto.training.clip3dstyler.scenes import resized
 from impasto.training.team import Team
 
+_GRAIN = 0.02
 Terms = dict[str, Tensor]
 """Named values for the log. The one to descend is "loss"."""
 
@@ -122,7 +123,7 @@ class Objective(nn.Module):
             crops = torch.cat([crops, resized(pictures, guide, side)])
         if patches.steered:
             random = torch.Generator(pictures.device).manual_seed(int(rng.integers(2**62)))
-            embeddings = embed_steered(guide, crops, random)
+            embeddings = embed_steered(guide, crops, random, _GRAIN)
         else:
             embeddings = guide.embed_pictures(crops)
         count = len(pictures) * patches.count
