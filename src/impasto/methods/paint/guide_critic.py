@@ -33,7 +33,7 @@ class GuideCritic:
         photo, avoided, *wanted = guide.embed_texts(prompts)
         wanted += [self._embed_details(image) for image, _ in style.images]
         weights = photo.new_tensor([weight for _, weight in (*style.texts, *style.images)])
-        self.restraint = weights[: len(style.texts)].sum() / weights.sum()
+        self.restraint: Tensor = weights[: len(style.texts)].sum() / weights.sum()
         """On extreme colours. A picture's own may be as vivid as they like."""
         target = F.normalize(weights @ torch.stack(wanted), dim=0) - _AWAY_FROM_PHOTOS * photo
         # All texts share a part, which is not what is to be avoided.
@@ -44,7 +44,7 @@ class GuideCritic:
 
     def __call__(self, batch: Batch) -> Tensor:
         likeness = embed_steered(self.guide, batch.painted, self.random, _GRAIN) @ self.target
-        excess = 0.5 * clipping(batch.painted) + glare(batch.painted)
+        excess: Tensor = 0.5 * clipping(batch.painted) + glare(batch.painted)
         return self.restraint * excess - likeness.mean()
 
     def _embed_details(self, image: F32) -> Tensor:
