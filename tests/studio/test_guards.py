@@ -2,8 +2,11 @@
 
 import http.client
 import io
+import os
 import queue
 import shlex
+import subprocess
+import sys
 import zipfile
 
 import msgspec
@@ -130,3 +133,15 @@ def test_the_command_keeps_words_and_names_whole(tmp_path):
     ]
     again = Order((Part("text", words),)).mixed_with(order, 0.5)
     assert [part.weight for part in again.parts] == [0.15, 0.85] and again.options["avoid"]
+
+
+def test_the_command_prints_its_address_and_leaves_nothing_when_stopped(tmp_path):
+    (scan := tmp_path / "scan.xyz").write_bytes(other_files.text())
+    command = [sys.executable, "-m", "impasto", "studio", scan, "--no-browser"]
+    scratch = os.environ | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=scratch) as process:
+        address = process.stdout.readline()
+        during = list(tmp_path.glob("impasto-*"))
+        process.terminate()
+    assert address.startswith("http://127.0.0.1:") and process.returncode == 130
+    assert during and not list(tmp_path.glob("impasto-*"))
