@@ -173,7 +173,7 @@ class Studio:
             order = order.mixed_with(shown[0], panel.mix.value)
         self._fitting, self._drawn = True, 0.0
         assign(panel.before, False)
-        panel.offer(downloads=False, command=None)
+        panel.offer(None)
         try:
             result = impasto.stylize(self._capture, on_progress=report, **order.arguments())
             with self._lock:
@@ -225,7 +225,7 @@ class Studio:
                 command = None
                 raise
             finally:
-                self._panel.offer(downloads=bool(command), command=command)
+                self._panel.offer(command)
 
     def _watch(self, progress: Progress) -> None:
         self._panel.report(progress)

@@ -100,8 +100,9 @@ class Panel:
         """Of why the result cannot be shown as it is set."""
         self._warning.content = message and f'<div style="{_TEXT}; {_RED}">{escape(message)}</div>'
 
-    def offer(self, *, downloads: bool, command: str | None) -> None:
-        self.download.disabled = self.tour.disabled = not downloads
+    def offer(self, command: str | None) -> None:
+        """The downloads and the command of a result; None where there is none to save."""
+        self.download.disabled = self.tour.disabled = command is None
         code = f'<div style="{_TEXT}; {_CODE}"><code>{escape(command or "")}</code></div>'
         self._command.content = _paragraph("The same from a shell:") + code if command else ""
 

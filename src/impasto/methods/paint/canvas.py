@@ -55,18 +55,20 @@ class Canvas(nn.Module):
     def as_restyling(self, origin: F64) -> Restyling:
         levels = self._levels()
         field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in levels))
-        inputs = self.colors + self.lookups[0] @ levels[0]
-        return Restyling(origin, self.palette.as_lattice(inputs), field)
+        return Restyling(origin, self.palette.as_lattice(self._inputs(levels)), field)
 
     @torch.no_grad()
     def inputs(self) -> Tensor:
         """[N, 3], what the palette is given at every sample."""
-        return self.colors + self.lookups[0] @ self._levels()[0]
+        return self._inputs(self._levels())
 
     @torch.no_grad()
     def added(self) -> list[F32]:
         """The detail [M, 3] that each level adds at its nodes."""
         return [(d @ m).cpu().numpy() for d, m in zip(self.details, self.mixers, strict=True)]
+
+    def _inputs(self, levels: list[Tensor]) -> Tensor:
+        return self.colors + self.lookups[0] @ levels[0]
 
     def _levels(self) -> list[Tensor]:
         """The field's whole value [M, 3] at the nodes of each level, finest first."""
