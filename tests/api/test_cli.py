@@ -179,6 +179,21 @@ def test_an_interrupted_run_leaves_nothing():
     assert process.returncode == 130 and list(Path().iterdir()) == [Path("scan.ply")]
 
 
+def test_an_interrupt_that_numba_wraps_is_still_an_interrupt(monkeypatch):
+    outer, inner = SystemError(), SystemError()
+    outer.__cause__ = inner
+
+    def fail(*_, **__):
+        raise outer
+
+    monkeypatch.setattr("impasto.api.describe.info", fail)
+    with pytest.raises(SystemError):
+        main(["info", "scan.ply"])
+    inner.__cause__ = KeyboardInterrupt()
+    with pytest.raises(SystemExit, match="130"):
+        main(["info", "scan.ply"])
+
+
 def test_help_info_and_render_do_not_import_torch():
     code = (
         "import sys; from impasto.cli import main; main(['--help']); main(['info', 'scan.ply']); "

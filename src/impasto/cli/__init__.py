@@ -25,6 +25,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ChildProcessError as error:
         say(f"error: {error}")
         sys.exit(1)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemError) as error:
+        if not _is_interrupt(error):
+            raise
         say("interrupted")
         sys.exit(130)
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """One that lands inside a numba kernel comes out wrapped in SystemErrors."""
+    while isinstance(error, SystemError):
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt)
