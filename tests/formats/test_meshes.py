@@ -176,3 +176,23 @@ def test_a_mesh_can_be_written_as_points(tmp_path, monkeypatch):
     np.testing.assert_allclose(
         [positions.min(axis=0), positions.max(axis=0)], [[10, 0, 0], [12, 2, 0]], atol=0.1
     )
+
+
+def test_texture_options_may_follow_each_other(tmp_path):
+    content = obj(tmp_path)
+    plain = scan(tmp_path / "a.obj", content).sample.colors
+    (tmp_path / "my.mtl").write_text("newmtl skin\nmap_Kd -o -1 0 0 -s 1 1 1 my skin.png\n")
+    np.testing.assert_allclose(
+        scan(tmp_path / "a.obj").sample.colors.mean(0), plain.mean(0), atol=0.02
+    )
+
+
+def test_an_atlas_is_defined_before_its_faces_and_leaves_the_others_alone(tmp_path):
+    bare = b"v 0 0 1\nv 1 0 1\nv 0 1 1\nf -3 -2 -1\n"
+    square = obj(tmp_path).replace(b"1/1/1 2/2/1", b"4/1/1 5/2/1").replace(b"4/4/1", b"7/4/1")
+    source = scan(tmp_path / "a.obj", bare + square.replace(b"\r", b""))
+    source.write(tmp_path / "b.obj", stripes)
+    lines = (tmp_path / "b.obj").read_text().splitlines()
+    kinds = "".join(line[:2] for line in lines if line[:2] in ("vt", "f "))
+    assert "f vt" not in kinds and kinds.count("vt") > 4
+    assert lines[-1] == "f 4/1/1 5/2/1 6/3/1 7/4/1"

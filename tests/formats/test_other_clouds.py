@@ -1,3 +1,6 @@
+import csv
+from dataclasses import replace
+
 import numpy as np
 import pye57
 import pypcd4
@@ -26,6 +29,11 @@ SAVED = {
     ),
     "survey.csv": text("{n},{x},{y},{z},{r},{g},{b}\n", "id,Easting,Northing,Elevation,r,g,b\n"),
     "leica.pts": text("{x} {y} {z} {g} {r} {g} {b}\n", f"{COUNT}\n"),
+    "two scans.pts": text("{x} {y} {z} {g} {r} {g} {b}\r\n", "1\r\n")
+    .replace(b"\r\n", b"\r\n#", 2)
+    .replace(b"#", b"", 1)
+    .replace(b"#", b"%d\r\n" % (COUNT - 1)),
+    "quoted.txt": text('"' + PLAIN.replace(" ", '" "') + '"\n'),
     "intensity.txt": text("{x} {y} {z} {i} {r} {g} {b}\n"),
     "labels.txt": text(PLAIN + " {n}\n"),
     "normals.xyz": text("{x} {y} {z} 0 0.6 0.8 {r} {g} {b}\n"),
@@ -179,3 +187,29 @@ def test_recentering_keeps_millimetres_in_float32(tmp_path):
     assert default_output(tmp_path / "a.laz", recenter=True).suffix == ".ply"
     with pytest.raises(impasto.InputError, match=r"Write a \.ply"):
         capture.save(tmp_path / "b.laz", recenter=True)
+
+
+def tinted(chunk):
+    return replace(chunk, colors=np.tile(np.float32([0.9, 0.5003, 0.2]), (len(chunk), 1)))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("deep.npy", npy(np.c_[PLACES, 257.0 * BYTES])),
+        ("deep.txt", text("{x} {y} {z} {r}00.0 {g}00.0 {b}00.0\n")),
+        ("short.npy", npy(BYTES.astype(np.int16))),
+        ("intensity.xyz", text("{x} {y} {z} {r}\n")),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_new_colours_are_read_back(tmp_path, name, content):
+    scan(tmp_path / name, content).write(tmp_path / f"new {name}", tinted)
+    colors = scan(tmp_path / f"new {name}").sample.colors
+    np.testing.assert_allclose(colors, [[0.9, 0.5, 0.2]] * COUNT, atol=0.01)
+
+
+def test_colours_are_added_outside_quotes(tmp_path):
+    source = scan(tmp_path / "a.csv", text('"{x}","{y}","{z}"\n', '"x","y","z"\n'))
+    rows = csv.reader(written(source, tmp_path / "b.csv", tinted).decode().splitlines())
+    assert {len(row) for row in rows} == {6}

@@ -7,6 +7,8 @@ from formats.other_files import compressed_ply, splat, splat_ply, spz
 
 import impasto
 from impasto.formats import default_target
+from impasto.formats.ply.header import read_header
+from impasto.formats.splats.compressed import CompressedTable
 from impasto.geometry import gaussians
 
 FILES = {
@@ -81,3 +83,15 @@ def test_splats_become_points_with_a_note(tmp_path):
     assert "sizes, turns" in impasto.load(tmp_path / "a.spz").save(tmp_path / "a.laz")[-1]
     with pytest.raises(impasto.InputError, match=r"one of \.spz, \.ply"):
         impasto.load(tmp_path / "a.spz").save(tmp_path / "a.splat")
+
+
+def test_splats_outside_a_region_keep_colours_beyond_white(tmp_path):
+    content = compressed_ply().replace(np.float32(0.9).tobytes(), np.float32(1.8).tobytes())
+    (path := tmp_path / "a.ply").write_bytes(content)
+    capture, output = impasto.load(path), tmp_path / "b.ply"
+    restyling = restylings.restyling(capture.sample.positions)
+    impasto.apply(restyling, capture, region="sphere:0,0,0,0.7", output=output)
+    before, after = (next(CompressedTable(p, read_header(p)).blocks()) for p in (path, output))
+    outside = np.linalg.norm(before.positions, axis=1) > 0.7
+    assert before.colors[outside].max() > 1.5
+    np.testing.assert_allclose(after.colors[outside], before.colors[outside], atol=0.01)

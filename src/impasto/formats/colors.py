@@ -32,7 +32,7 @@ class ColorScale:
     @classmethod
     def from_peak(cls, dtype: np.dtype[Any], peak: float = 0) -> "ColorScale":
         """The scale that a file's brightest value shows, or else the type's customary one."""
-        customary = 1 if dtype.kind == "f" else 65535 if dtype.itemsize == 2 else 255
+        customary = 1 if dtype.kind == "f" else 65535 if dtype.str[1:] == "u2" else 255
         shown = (white for white, floor in _floors(dtype).items() if peak >= floor)
         return cls(dtype, max(shown, default=customary))
 
@@ -45,7 +45,7 @@ class ColorScale:
         """[N, 3] values to store over `old` (zeros by default), and which of them are new."""
         scaled = _clip(colors.astype(np.float32))
         scaled *= self.white
-        if self.dtype.kind != "f":
+        if self.dtype.kind != "f" or self.white > 255:  # Only whole numbers show that scale.
             np.rint(scaled, out=scaled)
         stored = scaled.astype(self.dtype)
         if old is None:

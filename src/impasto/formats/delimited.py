@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -35,12 +36,13 @@ class DelimitedTable(PatchableTable[TextRows]):
         self.path, self.suffixes = path, (path.suffix.lower(),)
         with reading(path) as file:
             start = file.read(_PIECE)
-        first, self._dialect, count = _first_row(path, start)
+        first, dialect, count = _first_row(path, start)
+        self._is_pts = path.suffix.lower() == ".pts"
+        self._dialect = replace(dialect, counts=self._is_pts)
         self._header = start[:first]
         words = self._some_words(count)
         rows = _numbers(words, count)
         names, self._names_end = _names(path, self._header, self._dialect, count)
-        self._is_pts = path.suffix.lower() == ".pts"
         names = names or guess_names(path, rows, _NAME_THEM, intensity_first=self._is_pts)
         self._roles = Roles.from_names(names)
         colors = [names.index(name) for name in self._roles.color]
@@ -85,6 +87,10 @@ class DelimitedTable(PatchableTable[TextRows]):
         added, end = COLOR if add_color else (), self._names_end
         names = b"".join(self._dialect.separator + name.encode() for name in added if end)
         file.write(self._header[:end] + names + self._header[end:])
+        if add_color and not end and self._roles.fields and not self._is_pts:
+            # Without names, nothing would tell the colours from the columns before them.
+            line = self._dialect.separator.join(name.encode() for name in (*self.columns, *COLOR))
+            file.write(b"# " + line + b"\n")
         for rows, changes in edits:
             old = {
                 name: change.cast(spelled_dtype(self.columns[name], name, self._roles), target)

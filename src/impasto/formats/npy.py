@@ -74,6 +74,11 @@ class NpyTable(PatchableTable[NDArray[Any]]):
             for name, change in changes.items():
                 np.copyto(rows[name], change.cast(record[name], target).values, where=change.rows)
             file.write(rows.tobytes())
+        if add_color and self._is_plain and Roles.from_names(self.columns).fields:
+            return [
+                f"The last three columns of {target.name} are its colours, which a reader may not "
+                "be able to tell. A .ply file would name them."
+            ]
         return []
 
 

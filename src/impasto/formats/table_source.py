@@ -105,7 +105,7 @@ class TableSource(Source):
         roles, changes = self._roles, {}
         if after.colors is not None and after.colors is not before.colors:
             old = _stack(block, roles.color, scale.dtype) if roles.color else None
-            stored, new = scale.encode(after.colors, finite_rows(*before.positions.T), old)
+            stored, new = scale.encode(after.colors, before.finite(), old)
             for axis, name in enumerate(roles.color or COLOR):
                 changes[name] = Change(stored[:, axis], new[:, axis])
         for names, was, now in (
@@ -140,8 +140,8 @@ def _accept(before: Points, after: Points, *, colored: bool, moves: bool) -> Poi
     gaussians = before.gaussians if after.gaussians is None else after.gaussians
     if not moves:
         return replace(before, colors=colors, gaussians=gaussians)
-    finite = finite_rows(*before.positions.T)
-    if not finite_rows(*after.positions.T)[finite].all():
+    finite = before.finite()
+    if not after.finite()[finite].all():
         raise ValueError("An edit must not move points to NaN or infinity.")
     positions = np.where(finite[:, None], after.positions, before.positions)
     normals = before.normals

@@ -16,7 +16,6 @@ from impasto.formats.colors import ColorScale
 from impasto.formats.las.records import compressing
 from impasto.formats.roles import COLOR
 from impasto.formats.source import Source
-from impasto.formats.survey import finite_rows
 from impasto.formats.table import cast_moved
 from impasto.geometry.points import Points
 
@@ -53,7 +52,7 @@ def create_las(file: BinaryIO, target: Path, source: Source, chunks: Iterator[Po
         laspy.LasWriter(file, header, do_compress=compress, closefd=False) as writer,
     ):
         for chunk in chain([first], chunks):
-            finite = finite_rows(*chunk.positions.T)
+            finite = chunk.finite()
             if finite.any():
                 kept = chunk if finite.all() else chunk[finite]
                 writer.write_points(_records(kept, header, standard, carried, target))
@@ -124,7 +123,7 @@ def _standard_fields(source: Source, layout: laspy.PointFormat) -> dict[str, str
     fields = {field.lower().removeprefix("scalar_"): field for field in source.summary.fields}
     fitting = {field: name for name, field in fields.items() if name in dimensions}
     for chunk in source.chunks() if fitting else ():
-        finite = finite_rows(*chunk.positions.T)
+        finite = chunk.finite()
         for field, name in list(fitting.items()):
             values, dimension = chunk.fields[field][finite], dimensions[name]
             fits = values.ndim == 1 and values.dtype.kind in "biuf"

@@ -61,7 +61,8 @@ class Document:
         buffers = [fetch(b["uri"]) if "uri" in b else own for b in tree.pop("buffers", ())]
         document = cls(tree, [])
         for view in tree.setdefault("bufferViews", []):
-            data = buffers[view["buffer"]][view.get("byteOffset", 0) :][: view["byteLength"]]
+            start = view.get("byteOffset", 0)
+            data = buffers[view["buffer"]][start : start + view["byteLength"]]
             if len(data) != view["byteLength"]:
                 raise truncated(path, "a buffer is smaller than its contents")
             document.views.append(data)

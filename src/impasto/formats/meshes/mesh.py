@@ -69,7 +69,7 @@ class Atlas:
 
 @dataclass(frozen=True, eq=False)
 class Paintwork:
-    """Whole colours: tints, and vertex colours under a texture, are to be made white."""
+    """Whole colours: a part's own tint, and vertex colours under a texture, are to be white."""
 
     pictures: dict[Texture, Image.Image] = field(default_factory=dict)
     colors: dict[Part, F32] = field(default_factory=dict)

@@ -52,7 +52,7 @@ def map_parts(rest: str) -> tuple[str, str]:
 
 def placement(options: str, flag: str, default: float) -> list[float]:
     """The u and v of -s or -o."""
-    found = re.search(rf"{flag}((?:\s+[-+.\d]+)+)", options)
+    found = re.search(rf"{flag}((?:\s+[-+]?[.\d]+)+)", options)
     return [*map(float, found[1].split() if found else ()), default, default][:2]
 
 

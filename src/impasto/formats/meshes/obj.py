@@ -56,6 +56,8 @@ class ObjFile(MeshFile):
 
     def write(self, target: Path, paintwork: Paintwork, move: Move | None) -> list[str]:
         lines, notes = list(self._lines), []
+        if paintwork.atlases:
+            self._count_from_the_start(lines)
         if move:
             self._move(lines, move)
         if paintwork.colors:
@@ -82,8 +84,8 @@ class ObjFile(MeshFile):
                     notes = [
                         "Polygons without a texture are now triangles, so that they can have one."
                     ]
-        if added:  # After the old ones, whose numbers stay.
-            lines[max(self._where["vt"], default=self._where["v"][-1])] += "\n".join(["", *added])
+        if added:
+            self._add_uvs(lines, added)
         for n in self._where["mtllib"]:
             lines[n] = "#"
         if materials:
@@ -166,9 +168,27 @@ class ObjFile(MeshFile):
     def _put_atlas(self, lines: list[str], group: _Group, atlas: Atlas, before: int) -> None:
         corners = group.triangles()
         corners[..., 1] = atlas.faces + before + 1
-        faces = (
-            "f " + " ".join(f"{v}/{t}/{n}" if n else f"{v}/{t}" for v, t, n in triangle)
-            for triangle in corners.tolist()
-        )
+        faces = map(_face, corners.tolist())
         for n, length in zip(group.lines, group.lengths, strict=True):
             lines[n] = "\n".join(next(faces) for _ in range(length - 2))
+
+    def _count_from_the_start(self, lines: list[str]) -> None:
+        """Negative indices count back from the latest line, which new ones would change."""
+        for group in self._groups.values():
+            corners = iter(group.corners)
+            for n, length in zip(group.lines, group.lengths, strict=True):
+                own = [next(corners) for _ in range(length)]
+                if "-" in lines[n]:
+                    lines[n] = _face(own)
+
+    def _add_uvs(self, lines: list[str], added: list[str]) -> None:
+        """After the old ones, whose numbers stay, and before any face can name them."""
+        first, old = self._where["f"][0], self._where["vt"]
+        late = [n for n in old if n > first]
+        lines[first] = "\n".join([*(lines[n] for n in late), *added, lines[first]])
+        for n in late:
+            lines[n] = "#"
+
+
+def _face(corners: list[list[int]]) -> str:
+    return "f " + " ".join("/".join(str(k or "") for k in corner).rstrip("/") for corner in corners)

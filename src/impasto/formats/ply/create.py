@@ -12,7 +12,6 @@ from impasto.formats.colors import ColorScale
 from impasto.formats.ply.header import TYPE_NAMES, property_line
 from impasto.formats.roles import COLOR, NORMAL, POSITION
 from impasto.formats.source import Source
-from impasto.formats.survey import finite_rows
 from impasto.geometry.points import Points
 
 _BYTES = ColorScale.from_peak(np.dtype(np.uint8))
@@ -46,7 +45,7 @@ def create_ply(file: BinaryIO, target: Path, source: Source, chunks: Iterator[Po
         if chunk.normals is not None:
             columns.update(zip(NORMAL, chunk.normals.T, strict=True))
         if chunk.colors is not None:
-            stored, _ = _BYTES.encode(chunk.colors, finite_rows(*chunk.positions.T))
+            stored, _ = _BYTES.encode(chunk.colors, chunk.finite())
             columns.update(zip(COLOR, stored.T, strict=True))
         columns.update((column.name, column.values(chunk)) for column in carried)
         file.write(np.rec.fromarrays(list(columns.values()), dtype=dtype).data)

@@ -84,6 +84,7 @@ class TextRows:
             edits.append((self._starts[words], self._ends[words], spelled))
         for values in added.values():
             ends = self._ends[self._stops - 1]
+            ends = ends + (np.frombuffer(self.text + b" ", np.uint8)[ends] == ord('"'))
             edits.append((ends, ends, np.strings.add(self._dialect.separator, spell(values))))
         return splice(np.frombuffer(self.text, np.uint8), edits)
 

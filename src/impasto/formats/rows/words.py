@@ -1,5 +1,6 @@
 """Lines of numbers, read and edited in bulk without disturbing the text around them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from impasto.arrays import F64, I64, U8
 
+_COUNT = re.compile(rb"\n\d+(?=[ \t]*[\r\n])")
 _TO_SPACES = bytes.maketrans(bytes(range(32)), b" " * 32)  # Control characters part words too.
 
 
@@ -19,11 +21,15 @@ class Dialect:
 
     separator: bytes = b" "
     decimal_comma: bool = False
+    counts: bool = False
+    """Whether a line may be just the number of rows in the next scan."""
 
     def plain(self, text: bytes) -> bytes:
         """Text of the same length, with spaces between numbers and points within them."""
-        if self == PLAIN:
+        if self is PLAIN:
             return text
+        if self.counts:
+            text = _COUNT.sub(lambda line: b"\n".ljust(len(line[0])), b"\n" + text)[1:]
         return text.translate(bytes.maketrans(b';",', b"  ." if self.decimal_comma else b"   "))
 
     def spell(self, values: NDArray[Any]) -> NDArray[np.bytes_]:

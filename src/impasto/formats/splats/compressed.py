@@ -97,7 +97,8 @@ class CompressedTable(SplatsTable[Parts]):
 def _encoded(block: Splats[Parts], changes: Changes) -> Parts:
     raw = {name: part.copy() for name, part in block.raw.items()}
     _pack(raw, "packed_position", *block.edited(changes, POSITION))
-    _pack(raw, "packed_color", *block.edited(changes, COLOR))
+    colors, rows = block.edited(changes, COLOR)  # Clipped, which the other rows must not be.
+    _pack(raw, "packed_color", np.where(rows[:, None], colors, block.colors), rows)
     scales, rows = block.edited(changes, SCALES)
     _pack(raw, "packed_scale", np.log(scales.clip(1e-9)), rows)
     turns, rows = block.edited(changes, TURN)
