@@ -10,8 +10,12 @@ class InputError(ValueError):
     """
 
 
+class Unwritable(InputError):
+    """The fault is in the place written to, such as a full disk, and not in what was read."""
+
+
 class Cancelled(Exception):
-    """Raise this from a progress callback to stop the work. Nothing is written."""
+    """Raise this from a progress callback to stop the work. No partial file is left."""
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:

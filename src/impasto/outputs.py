@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from impasto.errors import InputError
+from impasto.errors import InputError, Unwritable
 
 
 def check_outputs(outputs: Iterable[Path], *, inputs: Iterable[Path] = (), overwrite: bool) -> None:
@@ -60,6 +60,6 @@ def scratch_beside(path: Path) -> Iterator[Path]:
         raise _unwritable(path, error) from error
 
 
-def _unwritable(path: Path, error: OSError) -> InputError:
+def _unwritable(path: Path, error: OSError) -> Unwritable:
     cause = os.strerror(error.errno) if error.errno else error
-    return InputError(f"{path}: cannot be written ({cause}). Choose another place.")
+    return Unwritable(f"{path}: cannot be written ({cause}). Choose another place.")

@@ -1,3 +1,4 @@
+import errno
 import json
 import subprocess
 import sys
@@ -10,6 +11,8 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 import impasto
+from impasto.reconstruction.projects import read_project
+from impasto.reconstruction.workspace import fingerprint
 
 
 def assert_true_to_the_yard(source, within=0.04):
@@ -83,7 +86,9 @@ def test_rgbd_frames_need_no_stereo(shots, no_stereo, scannet):
         pose = yard.world_from_camera(camera) if n else np.full((4, 4), -np.inf)
         np.savetxt(Path("rgbd", names[2].format(n)), pose, newline="\r\n")
     np.savetxt(Path("rgbd", names[3]), camera.matrix - [[0, 0, 0.5], [0, 0, 0.5], [0, 0, 0]])
-    assert "tracking was lost" in assert_true_to_the_yard("rgbd", 0.005).notes[0]
+    Path("rgbd", names[0].format(5)).write_bytes(b"")
+    lost, damaged, *_ = assert_true_to_the_yard("rgbd", 0.005).notes
+    assert "tracking was lost" in lost and names[0].format(5) in damaged
 
 
 def test_free_view_synthesis(shots, no_stereo):
@@ -167,3 +172,31 @@ def test_a_bad_project_is_named(shots, old, new, message):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(impasto.InputError, match=message):
         impasto.reconstruct("project", "scene")
+
+
+def test_a_colmap_model_may_lie_beside_its_images(shots):
+    write_colmap(shots, Path("project"))
+    yard.save(shots, "project/images", "my photo {}.png")
+    assert all(shot.picture.is_file() for shot in read_project(Path("project"), Path()).shots)
+
+
+def test_a_rational_lens_keeps_its_denominator(shots):
+    project = yard.save_transforms(shots, k1=0.3, k4=0.2, camera_model="FULL_OPENCV")
+    assert read_project(project, Path()).shots[0].lens.coefficients == (0.3, 0, 0, 0, 0, 0.2, 0, 0)
+
+
+def test_linked_photos_count_in_a_scenes_key(shots):
+    for name, count in ("a", 3), ("b", 5):
+        Path(name).mkdir()
+        Path(name, "images").symlink_to(yard.save(shots[:count], f"{name} photos").absolute())
+    assert fingerprint(Path("a"), "") != fingerprint(Path("b"), "")
+
+
+def test_a_full_disk_keeps_the_finished_stages(shots, monkeypatch):
+    def save(*_):
+        raise OSError(errno.ENOSPC, "full")
+
+    monkeypatch.setattr(np, "save", save)
+    with pytest.raises(impasto.InputError, match="No space left"):
+        impasto.reconstruct(yard.save_transforms(shots[:4]), "scene")
+    assert len(list(Path("scene").glob(".unfinished/*/scene/images/*"))) == 4

@@ -87,6 +87,13 @@ class Camera:
         level = (np.asarray(pixels) - (self.cx, self.cy)) / (self.fx, self.fy)
         return np.asarray(level @ self.rotation[:2] + self.rotation[2])
 
+    def pixel_rays(self) -> F64:
+        """[H, W, 3], the `rays` through the pixels' centres."""
+        x = (np.arange(self.width) + 0.5 - self.cx) / self.fx
+        y = (np.arange(self.height) + 0.5 - self.cy) / self.fy
+        right, down, forward = self.rotation
+        return np.asarray(x[:, None] * right + (y[:, None, None] * down + forward))
+
     def project(self, positions: F32 | F64) -> tuple[F64, F64]:
         """World positions [..., 3] to pixel coordinates [..., 2] and depths [...]."""
         local = positions @ self.rotation.T + self.cam_from_world[:, 3]
@@ -103,10 +110,7 @@ class Camera:
 
     def unproject(self, depth: F32 | F64) -> F64:
         """A depth map [H, W] to the world position [H, W, 3] of each pixel's centre."""
-        x = (np.arange(self.width) + 0.5 - self.cx) / self.fx
-        y = (np.arange(self.height) + 0.5 - self.cy) / self.fy
-        local: F64 = np.stack([x * depth, y[:, None] * depth, depth], axis=-1).astype(np.float64)
-        return np.asarray(local @ self.rotation + self.eye, np.float64)
+        return np.asarray(self.pixel_rays() * depth[..., None] + self.eye)
 
 
 def rigid(transform: F64) -> F64:

@@ -33,7 +33,7 @@ def solve_colors(cloud: Cloud, views: Views, on_progress: OnProgress) -> F32:
             view = views[n]
             frame = surface.render(view.camera, colors)
             picture = view.picture * np.float32(1 / 255)
-            gains.append(_gain(picture, frame))
+            gains.append(_gain(picture, frame, view.mask))
             error = _exposed(picture, gains[-1]) - frame.colors
             say = _say(view, frame, error if round_ else 0 * error)
             matrix = view.camera.matrix @ view.camera.cam_from_world
@@ -57,10 +57,11 @@ def _continue_sky(positions: F32, colors: F32, shown: Mask, hidden: Mask) -> Non
         colors[hidden] = colors[some][nearest].mean(axis=1)
 
 
-def _gain(picture: F32, frame: Frame) -> F32:
+def _gain(picture: F32, frame: Frame, mask: Mask) -> F32:
     """[3], from the mid-tones."""
     ours, theirs = frame.colors[::4, ::4], picture[::4, ::4]
     usable = (frame.coverage[::4, ::4] == 1) & (np.maximum(ours, theirs).max(axis=2) < 0.85)
+    usable &= mask[::4, ::4]
     return np.asarray((ours[usable].sum(axis=0) + 1) / (theirs[usable].sum(axis=0) + 1))
 
 

@@ -21,6 +21,7 @@ from impasto.reconstruction.sky import find_sky
 from impasto.reconstruction.stereo import estimate_depth
 from impasto.reconstruction.workers import each
 
+GIVEN = "given"
 _MATCHED, _CHECKED = 4, 8
 """The other photos that each one is matched with, and checked against."""
 _ROUGH = 4
@@ -59,7 +60,7 @@ class Dense:
     @property
     def given(self) -> Depths:
         """Depths that came with the project, and need no stereo."""
-        return Depths(self.work / "given")
+        return Depths(self.work / GIVEN)
 
     @property
     def checked(self) -> Depths:

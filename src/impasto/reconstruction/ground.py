@@ -52,8 +52,7 @@ def find_ground(
             found = plane(best.x)
 
     def depth_map(camera: Camera) -> F32:
-        pixels = np.mgrid[: camera.width, : camera.height].T + 0.5
-        return _depths(found, camera.eye, camera.rays(pixels)).astype(np.float32)
+        return _depths(found, camera.eye, camera.pixel_rays()).astype(np.float32)
 
     return depth_map
 

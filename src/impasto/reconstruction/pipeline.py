@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from impasto.errors import InputError, listed
+from impasto.errors import InputError, Unwritable, listed
 from impasto.formats import scene
 from impasto.formats.albums import FEWEST_PHOTOS
 from impasto.formats.photos import Photo
@@ -15,7 +15,7 @@ from impasto.geometry.points import RADIUS, Points
 from impasto.options import Quality
 from impasto.progress import OnProgress, Progress
 from impasto.reconstruction import landmarks
-from impasto.reconstruction.dense import Dense, Depths
+from impasto.reconstruction.dense import GIVEN, Dense, Depths
 from impasto.reconstruction.gravity import estimate_gravity
 from impasto.reconstruction.project import Project
 from impasto.reconstruction.projects import read_project
@@ -70,11 +70,13 @@ def set_up(
     project: Project, source: Path, work: Path, side: int, on_progress: OnProgress
 ) -> tuple[Project, Dense]:
     """The shots that can be read, and the dense stage for them, about the project's centre."""
-    given, stems = Depths(work / "given"), work / "scene/images"
+    given, stems = Depths(work / GIVEN), work / "scene/images"
 
     def ready(n: int) -> Photo | str:
         try:
             photo, depth = prepare(project.shots[n], stems / f"{n:05}", side)
+        except Unwritable:
+            raise
         except InputError as error:
             return f"Left out {error}"
         if depth is not None:

@@ -1,6 +1,7 @@
 """What is known before stereo: posed pictures, and perhaps sparse points or depths."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -8,8 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from impasto.arrays import F32, F64, I64
+from impasto.errors import InputError
+from impasto.formats.pictures import opened
 from impasto.formats.scene import Georeference
 from impasto.geometry.camera import Camera
+
+PLAIN_MODELS = "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"
+"""COLMAP's names for the lenses that are not fisheyes."""
+
+
+def stored_size(picture: Path) -> tuple[int, int]:
+    """Of one that cannot be read, any will do: it is left out later, with a note."""
+    with suppress(InputError), opened(picture) as file:
+        return file.size
+    return 1, 1
 
 
 @dataclass(frozen=True)

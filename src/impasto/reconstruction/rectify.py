@@ -32,7 +32,7 @@ class Rectifier:
         along, forward = unit(baseline), first.rotation[2]
         ahead = unit(forward - along * (along @ forward) + 1e-9 * perpendicular(along))
         basis = np.stack([along, ahead, np.cross(along, ahead)])
-        rays = unit(first.resized(48, 48).unproject(np.ones((48, 48))) - first.eye) @ basis.T
+        rays = unit(first.resized(48, 48).pixel_rays()) @ basis.T
         longitudes, latitudes = np.arcsin(rays[..., 0]), np.arctan2(rays[..., 2], rays[..., 1])
         scale, side = first.fx, max(first.width, first.height)
         margin = side / 80 / scale

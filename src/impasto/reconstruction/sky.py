@@ -53,6 +53,5 @@ def dome_depth(camera: Camera, center: F64, radius: float) -> F32:
 
 
 def _smooth_map(camera: Camera, of_rays: Callable[[F64], F64]) -> F32:
-    small = camera.resized(96, 96)
-    values = of_rays(small.unproject(np.ones((96, 96))) - small.eye).astype(np.float32)
+    values = of_rays(camera.resized(96, 96).pixel_rays()).astype(np.float32)
     return np.asarray(cv2.resize(values, (camera.width, camera.height)), np.float32)

@@ -1,6 +1,7 @@
 """The scene folder while it is being made: what may be replaced, and what a rerun can reuse."""
 
 import hashlib
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from impasto.errors import InputError
+from impasto.errors import InputError, Unwritable
 from impasto.formats import scene
 from impasto.outputs import check_outputs
 
@@ -21,7 +22,9 @@ def fingerprint(source: Path, settings: str) -> str:
     """Changes when a file of the source is added, removed, renamed or saved again."""
     if (source / _WORK).exists():
         raise InputError(f"{source}: is an unfinished scene. Run impasto reconstruct again.")
-    paths = list(islice(source.rglob("*"), _MOST_FILES + 1)) if source.is_dir() else [source]
+    walk = os.walk(source, followlinks=True)  # Projects often link to their pictures.
+    found = (Path(home, name) for home, folders, names in walk for name in folders + names)
+    paths = list(islice(found, _MOST_FILES + 1)) if source.is_dir() else [source]
     if len(paths) > _MOST_FILES:
         raise InputError(f"{source}: holds over {_MOST_FILES:,} files. Give one capture's folder.")
     files = [(path.relative_to(source), path.stat()) for path in sorted(paths) if path.is_file()]
@@ -58,6 +61,8 @@ def workspace(folder: Path, key: str) -> Iterator[Path]:
             _deliver(root / key / "scene", folder)
     except Timeout as error:
         raise InputError(f"{folder}: another run is making it. Wait for that one.") from error
+    except Unwritable:
+        raise
     except InputError:
         shutil.rmtree(root)
         with suppress(OSError):

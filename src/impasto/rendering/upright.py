@@ -9,8 +9,9 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from impasto.arrays import F32, F64, I64
+from impasto.axes import Axis
 from impasto.geometry.camera import perpendicular, unit
-from impasto.options import Axis, Subject
+from impasto.options import Subject
 from impasto.rendering.sketch import Sketch
 
 _AXES = np.vstack([np.eye(3), -np.eye(3)])

@@ -24,8 +24,6 @@ class Views:
     """Where each view cuts away what stands before it."""
     toured: int
     """The first so many look from where the tour goes; the rest reach what those leave out."""
-    seen: Mask
-    """[N], the surface's samples that some view shows."""
 
 
 def choose_views(
@@ -58,7 +56,7 @@ def choose_views(
             for n in rng.choice(np.flatnonzero(unseen), _CANDIDATES)
         ]
         add(*max(candidates, key=lambda view: _gain(probe, unseen, *view)))
-    return Views(projections, nears, len(turns), seen)
+    return Views(projections, nears, len(turns))
 
 
 def _gain(probe: PointSurface, unseen: Mask, camera: Camera, near: float) -> int:

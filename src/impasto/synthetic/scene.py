@@ -81,7 +81,7 @@ class Scene:
     def photograph(self, camera: Camera) -> tuple[F32, F32]:
         """sRGB [H, W, 3] and z-depth [H, W] at pixel centres; white and inf where nothing is."""
         shape = (camera.height, camera.width)
-        rays = camera.unproject(np.ones(shape)).reshape(-1, 3) - camera.eye
+        rays = camera.pixel_rays().reshape(-1, 3)
         depth, faces = self._caster.cast(camera.eye, rays)
         hit = faces >= 0
         picture = np.ones((len(rays), 3), np.float32)

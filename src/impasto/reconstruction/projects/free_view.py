@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from impasto.formats.pictures import opened
 from impasto.geometry.camera import Camera, rigid
-from impasto.reconstruction.project import Project, Shot
+from impasto.reconstruction.project import Project, Shot, stored_size
 from impasto.reconstruction.projects.depth_files import depth_reader
 
 
@@ -21,10 +20,8 @@ def read(folder: Path) -> Project | None:
     if len(pictures) != len(matrices):
         raise ValueError(f"there are {len(pictures)} pictures for {len(matrices)} cameras")
     for picture, matrix, turn, shift in zip(pictures, matrices, turns, shifts, strict=True):
-        with opened(picture) as file:
-            size = file.size
         pose = rigid(np.column_stack([turn, np.ravel(shift)]))
-        camera = Camera.from_matrix(pose, matrix, size, pixel_centers=0.5)
+        camera = Camera.from_matrix(pose, matrix, stored_size(picture), pixel_centers=0.5)
         depth = depth_reader(folder / f"dm_{picture.stem.removeprefix('im_')}.npy")
         shots.append(Shot(picture.name, picture, camera, depth=depth))
     return Project(shots)

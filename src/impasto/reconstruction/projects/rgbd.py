@@ -7,9 +7,8 @@ import numpy as np
 
 from impasto.arrays import F64
 from impasto.errors import InputError, listed
-from impasto.formats.pictures import opened
 from impasto.geometry.camera import Camera, inverted
-from impasto.reconstruction.project import Project, Shot
+from impasto.reconstruction.project import Project, Shot, stored_size
 from impasto.reconstruction.projects.depth_files import depth_reader
 
 _MILLIMETRE = 1e-3
@@ -34,11 +33,7 @@ def read(folder: Path) -> Project | None:
         if not np.isfinite(pose := _numbers(path)).all():
             lost.append(picture.name)
             continue
-        size = 1, 1
-        if picture.is_file():
-            with opened(picture) as file:
-                size = file.size
-        camera = Camera.from_matrix(inverted(pose), matrix, size, pixel_centers=0)
+        camera = Camera.from_matrix(inverted(pose), matrix, stored_size(picture), pixel_centers=0)
         reader = depth_reader(folder / depth.format(stem), _MILLIMETRE)
         shots.append(Shot(picture.name, picture, camera, depth=reader))
     return Project(shots, notes=[f"Left out {listed(lost)}: tracking was lost."] if lost else [])

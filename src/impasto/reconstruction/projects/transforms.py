@@ -9,12 +9,9 @@ import numpy as np
 
 from impasto.arrays import F64
 from impasto.formats.nerfstudio import pose_from_opengl, read_json, undone
-from impasto.formats.pictures import opened
 from impasto.geometry.camera import Camera
-from impasto.reconstruction.project import Lens, Project, Shot
+from impasto.reconstruction.project import PLAIN_MODELS, Lens, Project, Shot, stored_size
 from impasto.reconstruction.projects.depth_files import depth_reader
-
-_PLAIN = "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"
 
 
 def read(folder: Path) -> Project | None:
@@ -36,10 +33,7 @@ def _shot(frame: Mapping[str, Any], folder: Path, original: tuple[float, F64, F6
         picture = picture.with_name(picture.name + ".png")
     width, height = frame.get("w", 0), frame.get("h", 0)
     if not (width and height):
-        width = height = 1
-        if picture.is_file():
-            with opened(picture) as file:
-                width, height = file.size
+        width, height = stored_size(picture)
     fx = frame.get("fl_x") or width / 2 / math.tan(frame["camera_angle_x"] / 2)
     lens = fx, frame.get("fl_y", fx), frame.get("cx", width / 2), frame.get("cy", height / 2)
     camera = Camera(pose_from_opengl(frame["transform_matrix"]), *lens, round(width), round(height))
@@ -60,7 +54,9 @@ def _shot(frame: Mapping[str, Any], folder: Path, original: tuple[float, F64, F6
 def _lens(frame: Mapping[str, Any]) -> Lens:
     model = frame.get("camera_model", "OPENCV")
     fisheye = model == "OPENCV_FISHEYE" or bool(frame.get("is_fisheye"))
-    if not fisheye and model not in _PLAIN:
+    if not fisheye and model not in PLAIN_MODELS:
         raise ValueError(f"the {model} camera is not supported")
-    names = ("k1", "k2", "k3", "k4") if fisheye else ("k1", "k2", "p1", "p2", "k3")
+    names = ["k1", "k2", "k3", "k4"] if fisheye else ["k1", "k2", "p1", "p2", "k3"]
+    if model == "FULL_OPENCV" and not fisheye:
+        names += "k4", "k5", "k6"
     return Lens(tuple(np.array([frame.get(name, 0) for name in names], float).tolist()), fisheye)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from impasto.errors import InputError, listed
+from impasto.errors import InputError, Unwritable, listed
 from impasto.formats.albums import FEWEST_PHOTOS, Exif, find_photos
 from impasto.formats.pictures import opened, upright
 from impasto.progress import OnProgress
@@ -39,6 +39,8 @@ def gather(
     def copy(n: int) -> Picture | str:
         try:
             return _copy(paths[n], names[n], into / f"{n:05}", side)
+        except Unwritable:
+            raise
         except InputError as error:
             return f"Left out {error}"
 

@@ -16,10 +16,9 @@ from impasto.errors import InputError
 from impasto.extras import check_installed
 from impasto.geometry.camera import Camera
 from impasto.progress import OnProgress, Progress
-from impasto.reconstruction.project import Landmarks, Lens, Shot
+from impasto.reconstruction.project import PLAIN_MODELS, Landmarks, Lens, Shot
 
 KIND, VERSION = "sparse model", 1
-_PLAIN = "SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "FULL_OPENCV"
 _FISHEYE = "SIMPLE_RADIAL_FISHEYE", "RADIAL_FISHEYE", "OPENCV_FISHEYE"
 
 
@@ -66,7 +65,7 @@ def _run(job: dict[str, Any], subject: Path, on_progress: OnProgress) -> None:
 
 
 def _shot(image: Mapping[str, Any], subject: Path) -> Shot:
-    if image["model"] not in _PLAIN + _FISHEYE:
+    if image["model"] not in PLAIN_MODELS + _FISHEYE:
         raise InputError(
             f"{subject}: its {image['model']} camera is not supported. "
             "Run colmap image_undistorter, and give the folder that it writes."

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from impasto.arrays import F64, I64
 from impasto.geometry.camera import perpendicular, unit
+from impasto.synthetic.solids import turned
 
 BODY, TRIM, DETAIL = range(3)
 """The three materials of an object."""
@@ -22,9 +23,7 @@ class Part:
 
     def placed(self, *, scale: ArrayLike = 1, roll: float = 0, at: ArrayLike = 0) -> "Part":
         """Scaled, then turned by `roll` radians about z, then moved."""
-        cos, sin = np.cos(roll), np.sin(roll)
-        turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
-        return Part(self.grid * np.asarray(scale) @ turn + np.asarray(at), self.material)
+        return Part(turned(self.grid * np.asarray(scale), roll) + np.asarray(at), self.material)
 
     def triangles(self) -> F64:
         """[T, 3, 3]."""
