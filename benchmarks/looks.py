@@ -1,21 +1,23 @@
 """Contact sheets of `paint`: 21 prompts and 10 paintings, on five kinds of capture.
 
 Each result is scored on 16 of the measure's crops. Finished ones are kept and skipped next time. A
-run that is cut short has still covered the captures and styles evenly.
+run that is cut short has still covered the captures and styles evenly. A GPU takes the batches of a
+CPU here, so that the sheets stand for both.
 """
 
 import json
 from pathlib import Path
 
 import numpy as np
-import torch
 from common import CAPTURES, main, table
 from PIL import Image
 
 import impasto
+from impasto.devices import choose_device
 from impasto.evaluation.style import RIVALS, mean_embedding, rank
 from impasto.evaluation.views import CropPairs
 from impasto.formats.pictures import write_picture
+from impasto.methods.paint.recipe import Recipe
 from impasto.options import DEFAULT_GUIDE, Viewing
 from impasto.perception.content import luminance_correlation
 from impasto.perception.guide import load_guide
@@ -44,7 +46,7 @@ def judge(result: impasto.Restyled, prompt: str | None, count: int = 16) -> dict
     crops = CropPairs.from_captures(result.original, result, result.layout(Viewing()), count)
     scores = {"content": float(luminance_correlation(crops.styled, crops.original))}
     if prompt:
-        guide = load_guide(DEFAULT_GUIDE, torch.device("cpu"))
+        guide = load_guide(DEFAULT_GUIDE, choose_device(None))
         seen = mean_embedding(crops.styled, guide)
         scores["style"] = float(seen @ guide.embed_texts([prompt])[0])
         scores["first"] = rank(seen, prompt, scores["style"], guide) == 1
@@ -53,7 +55,7 @@ def judge(result: impasto.Restyled, prompt: str | None, count: int = 16) -> dict
 
 def run(data: Path, out: Path) -> None:
     captures = {name: impasto.load(data / path) for name, path in CAPTURES.items()}
-    names = list(captures)
+    names, Recipe.on = list(captures), lambda recipe, _: recipe
     for turn in range(len(names)):
         for index, style in enumerate(STYLES):
             name = names[(turn + index) % len(names)]

@@ -28,22 +28,26 @@ PROMPTS = (
 _RECIPE_CROPS = 200 * 64
 
 
-def time_recipe(tower: transformers.SiglipVisionModel) -> float:
-    """From the quicker of two batches."""
+def plain_tower(device: torch.device) -> transformers.SiglipVisionModel:
+    folder = hub.fetch(DEFAULT_GUIDE, "config.json").parent
+    tower = transformers.SiglipVisionModel.from_pretrained(folder, dtype=fast_dtype(device))
+    return tower.to(device).requires_grad_(False)
+
+
+def time_recipe(tower: transformers.SiglipVisionModel, batches: int = 2) -> float:
+    """From the quickest batch."""
     times = []
-    for _ in range(2):
-        crops = torch.rand(64, 3, 112, 112, dtype=tower.dtype, requires_grad=True)
+    for _ in range(batches):
+        crops = torch.rand(64, 3, 112, 112).to(tower.device, tower.dtype).requires_grad_()
         started = time.perf_counter()
         tower(crops, interpolate_pos_encoding=True)[1][:, 0].sum().backward()
+        crops.grad.sum().item()  # Waits for a GPU.
         times.append(time.perf_counter() - started)
     return min(times) * _RECIPE_CROPS / 64
 
 
 def run(data: Path, out: Path) -> None:
-    folder, dtype = hub.fetch(DEFAULT_GUIDE, "config.json").parent, fast_dtype(torch.device("cpu"))
-    tower = transformers.SiglipVisionModel.from_pretrained(folder, dtype=dtype).requires_grad_(
-        False
-    )
+    tower = plain_tower(torch.device("cpu"))
     row = table(
         *("Capture", "Prompt", "Style", "Rank", "Content", "DINOv2", "Short", "Long"),
         *("Peak GB", "Seconds", "Recipe, s", "Ratio"),

@@ -6,9 +6,6 @@ Both solvers use the same objective and the paper's weights. Objectives are take
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import dataclass, replace
 from functools import partial
@@ -230,26 +227,6 @@ def palettes(data):
             )
 
 
-def commands(data):
-    """From the start of Python to the written file."""
-    chair, lamp = data / "clouds/psnet_chair.ply", data / "clouds/psnet_style_lamp.ply"
-    picture = ["--image", data / "styles/the_scream.jpg", "--method", "psnet"]
-    cases = {
-        "chair, colour from a cloud": [chair, "--cloud", lamp],
-        "chair, both from a cloud": [chair, "--cloud", lamp, "--change", "both"],
-        "chair, from a picture": [chair, *picture],
-        "beach, from a picture": [data / "clouds/brighton_beach.laz", *picture],
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        for name, arguments in cases.items():
-            output = Path(folder, arguments[0].name)
-            command = [sys.executable, "-m", "impasto", "stylize", *arguments, "-o", output]
-            run = partial(
-                subprocess.run, [*command, "--overwrite"], check=True, capture_output=True
-            )
-            print(f"{name}: {timed(run, 5)[1]:.2f} s")
-
-
 PARTS = {
     "geometry": partial(objects, change="geometry"),
     "color": partial(objects, change="color"),
@@ -259,7 +236,6 @@ PARTS = {
     "deep-room": deep_room,
     "scaling": scaling,
     "palettes": palettes,
-    "commands": commands,
 }
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 
 NAMES = (
     *("paint", "looks", "quality", "guide", "commands", "studio", "size", "files", "rendering"),
-    *("reconstruction", "clip3dstyler", "psnet"),
+    *("reconstruction", "clip3dstyler", "psnet", "gpu"),
 )
 
 if __name__ == "__main__":

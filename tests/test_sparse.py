@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from impasto.sparse import ReusedSparse, Sparse
+from impasto.sparse import Sparse
 
 
 def random_matrix(kind):
@@ -12,7 +12,7 @@ def random_matrix(kind):
     return kind(columns, weights, 200), dense
 
 
-@pytest.mark.parametrize("kind", [Sparse, ReusedSparse])
+@pytest.mark.parametrize("kind", [Sparse, lambda *parts: Sparse(*parts).reused()])
 def test_product_and_gradient_match_the_dense_matrix(kind):
     matrix, dense = random_matrix(kind)
     values, gradient = torch.rand(200, 3, requires_grad=True), torch.rand(30, 3)

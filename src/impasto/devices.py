@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import torch
+from torch import Tensor
 
 from impasto.errors import InputError
 
@@ -35,14 +37,22 @@ def mixed_precision(device: torch.device, enabled: bool = True) -> torch.autocas
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
+def sent(values: object, device: torch.device) -> Tensor:
+    """An array or a list, copied without waiting for the GPU to finish its work so far."""
+    return torch.as_tensor(values).to(device, non_blocking=True)
+
+
+@cache
+def constant(values: tuple[object, ...], device: torch.device) -> Tensor:
+    """Made once for each device. It must not be changed."""
+    return torch.tensor(values, device=device)
+
+
 @contextmanager
-def repeatable(device: torch.device) -> Iterator[None]:
-    """Make CUDA's sums run in a fixed order. The CPU's already do."""
-    if device.type == "cpu" or torch.are_deterministic_algorithms_enabled():
-        yield
-        return
-    torch.use_deterministic_algorithms(True)
+def repeatable() -> Iterator[None]:
+    """Keep cuDNN to convolutions whose gradients are summed in a fixed order."""
+    before, torch.backends.cudnn.deterministic = torch.backends.cudnn.deterministic, True
     try:
         yield
     finally:
-        torch.use_deterministic_algorithms(False)
+        torch.backends.cudnn.deterministic = before

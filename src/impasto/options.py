@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
+from impasto.axes import Axis
 from impasto.errors import InputError
 from impasto.psnet_settings import PSNetSettings
 
-Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 Subject = Literal["object", "room", "terrain"]
 Quality = Literal["draft", "normal", "best"]
 

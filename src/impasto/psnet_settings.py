@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
+from impasto.axes import Axis
 from impasto.errors import InputError
 
 Optimizer = Literal["sgd", "momentum", "adagrad", "rmsprop", "adam"]
 Solver = Literal["cells", "points"]
 Start = Literal["content", "random"]
-_Axis = Literal["x", "y", "z", "-x", "-y", "-z"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class PSNetSettings:
     """The points solver's."""
     steps: int = 4000
     """The points solver's."""
-    style_up: _Axis | None = None
+    style_up: Axis | None = None
     """The up axis of the style cloud, for a change of geometry. Estimated by default."""
     branches: Path | None = None
     """A file from impasto train psnet, in place of the shipped weights."""
@@ -42,9 +42,7 @@ class PSNetSettings:
         for name, choices in ("solver", Solver), ("start", Start), ("optimizer", Optimizer):
             allowed = get_args(choices)
             self._require(name, getattr(self, name) in allowed, f"choose from {', '.join(allowed)}")
-        self._require(
-            "style_up", self.style_up in (None, *get_args(_Axis)), "give one like z or -y"
-        )
+        self._require("style_up", self.style_up in (None, *get_args(Axis)), "give one like z or -y")
         for name in "geometry_weight", "color_weight":
             self._require(name, 0 <= getattr(self, name) <= 1e9, "give a number from 0 to 1e9")
         for name in "content_layers", "style_layers":

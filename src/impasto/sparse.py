@@ -1,7 +1,6 @@
 """Sparse matrices with a few weights in each row: views, field lookups and resampling alike."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,7 +32,15 @@ class Sparse:
         """The transpose's product: [R, C] to [M, C]."""
         spread = (values.T.contiguous()[:, :, None] * self.weights).flatten(1)  # [C, R K]
         columns = self.columns.flatten().long().expand_as(spread)
-        return spread.new_zeros(len(spread), self.width).scatter_add_(1, columns, spread).T
+        if values.is_cpu:
+            return spread.new_zeros(len(spread), self.width).scatter_add_(1, columns, spread).T
+        # A GPU adds in no fixed order, which only whole numbers forgive. Empty slots all name one
+        # column, and would queue for it.
+        unit = spread.abs().amax().clamp_min(1e-24) * 2**-38
+        anywhere = torch.arange(columns.shape[1], device=values.device) % self.width
+        columns = columns[0].where(self.weights.flatten() != 0, anywhere).expand_as(spread)
+        sums = columns.new_zeros(len(spread), self.width)
+        return (sums.scatter_add_(1, columns, (spread / unit).long()) * unit).T
 
     def __getitem__(self, rows: Tensor) -> "Sparse":
         return Sparse(
@@ -41,13 +48,13 @@ class Sparse:
         )
 
     def reused(self) -> "ReusedSparse":
-        return ReusedSparse(self.columns, self.weights, self.width)
+        """With its entries also sorted by column, which makes transposed products quicker."""
+        arrays = _sorted_by_column(self.columns.numpy(), self.weights.numpy(), self.width)
+        by_column = tuple(map(torch.from_numpy, arrays))
+        return ReusedSparse(self.columns, self.weights, self.width, by_column)
 
-    def narrowed(self) -> tuple["Sparse", Tensor]:
-        """`compacted`, where that pays. A GPU is quicker to do it all than to wait for a count."""
-        if self.columns.is_cpu:
-            return self.compacted()
-        return self, torch.arange(self.width, device=self.columns.device)
+    def to(self, device: torch.device) -> "Sparse":
+        return type(self)(self.columns.to(device), self.weights.to(device), self.width)
 
     def compacted(self) -> tuple["Sparse", Tensor]:
         """This matrix without its empty columns, and which columns remain."""
@@ -59,19 +66,26 @@ class Sparse:
         return Sparse(renumbered.view_as(self.columns), self.weights, len(kept)), kept
 
 
-class ReusedSparse(Sparse):
-    """Sorts its entries by column once, which makes every later transposed product quicker."""
+class Identity(Sparse):
+    @classmethod
+    def of(cls, count: int) -> "Identity":
+        return cls(torch.arange(count, dtype=torch.int32)[:, None], torch.ones(count, 1), count)
 
-    @cached_property
-    def _by_column(self) -> tuple[Tensor, Tensor, Tensor]:
-        arrays = _sorted_by_column(
-            self.columns.cpu().numpy(), self.weights.cpu().numpy(), self.width
-        )
-        rows, starts, weights = (torch.from_numpy(a).to(self.columns.device) for a in arrays)
-        return rows, starts, weights
+    def __matmul__(self, values: Tensor) -> Tensor:
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class ReusedSparse(Sparse):
+    by_column: tuple[Tensor, ...]
+    """See `_sorted_by_column`."""
+
+    def to(self, device: torch.device) -> "ReusedSparse":
+        by_column = tuple(part.to(device) for part in self.by_column)
+        return ReusedSparse(self.columns.to(device), self.weights.to(device), self.width, by_column)
 
     def transposed(self, values: Tensor) -> Tensor:
-        rows, starts, weights = self._by_column
+        rows, starts, weights = self.by_column
         return F.embedding_bag(
             rows, values.contiguous(), starts, mode="sum", per_sample_weights=weights
         )

@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import shutil
 import signal
 import threading
 import time
@@ -88,3 +89,16 @@ def test_a_ray_cluster_finishes_the_job_of_a_killed_worker(monkeypatch):
         abs(impasto.load(here[0].output).colors - impasto.load(outcomes[0].output).colors).max()
         < 0.01
     )
+
+
+def test_new_branches_are_a_new_job_and_are_never_replaced():
+    shutil.copy(Path(impasto.__file__).parent / "methods/psnet/branches.safetensors", "own")
+    options = dict(method="psnet", psnet=impasto.PSNetSettings(branches=Path("own")))
+    for written in 1, 2:
+        os.utime("own", (written, written))
+        (job,) = impasto.batch(["a/scan.ply"], "out", images=["red.png"], **options)
+        assert job.status == "written"
+    with pytest.raises(impasto.InputError, match="is an input"):
+        impasto.stylize(
+            "a/scan.ply", image="red.png", save_restyling="own", overwrite=True, **options
+        )

@@ -11,7 +11,8 @@ POINTS = shapes.sphere(2000)
 
 
 @pytest.mark.parametrize(
-    ("white", "dtype"), [(1, float), (255, float), (255, np.uint8), (65535, np.uint16)]
+    ("white", "dtype"),
+    [(1, float), (255, float), (255, np.uint8), (255, np.uint16), (65535, np.uint16)],
 )
 def test_array_colours_come_on_any_usual_scale(white, dtype):
     capture = impasto.load(POINTS.positions, (POINTS.colors * white).astype(dtype))

@@ -8,14 +8,15 @@ import tiny_models
 import torch
 
 import impasto
+from impasto.devices import choose_device
 from impasto.evaluation.style import mean_embedding
 from impasto.evaluation.views import CropPairs
 from impasto.methods.paint import recipe
 from impasto.methods.paint.canvas import Canvas
-from impasto.methods.paint.restraints import glare
 from impasto.options import DEFAULT_GUIDE, Viewing
 from impasto.perception.content import luminance_correlation
 from impasto.perception.guide import load_guide
+from impasto.perception.steering import glare
 
 CPU = torch.device("cpu")
 POINTS = shapes.sphere(8000)
@@ -38,12 +39,25 @@ def test_the_real_guide_scores_the_result_higher_and_content_stays(steps):
     steps(40)
     prompt = "molten lava and glowing embers"
     result = impasto.stylize(BALL, text=prompt)
-    guide = load_guide(DEFAULT_GUIDE, CPU)
+    guide = load_guide(DEFAULT_GUIDE, choose_device(None))
     crops = CropPairs.from_captures(BALL, result, BALL.layout(Viewing()), 4)
     words = guide.embed_texts([prompt])[0]
     before, after = (mean_embedding(c, guide) @ words for c in (crops.original, crops.styled))
     assert after > before + 0.03
     assert luminance_correlation(crops.styled, crops.original) > 0.75
+
+
+@pytest.mark.parametrize(
+    ("prompt", "grey", "least", "most"),
+    [
+        ("white marble", 0.3, 0.55, 1),
+        ("black obsidian", 0.65, 0, 0.45),
+        ("a quilt", 0.3, 0.2, 0.45),
+    ],
+)
+def test_words_set_how_light_the_result_is(steps, prompt, grey, least, most):
+    capture = replace(POINTS, colors=grey + 0.2 * (POINTS.colors - POINTS.colors.mean()))
+    assert least < impasto.stylize(capture, text=prompt).colors.mean() < most
 
 
 def test_a_picture_gives_its_colours_to_hidden_points_too(steps):
@@ -88,7 +102,7 @@ def test_the_restyling_gives_the_colours_that_were_optimised():
         for parameter in canvas.parameters():
             parameter += 0.1 * torch.from_numpy(rng.normal(size=parameter.shape))
         optimised = canvas(torch.arange(len(POINTS))).numpy()
-    applied = canvas.as_restyling(BALL.origin).apply(POINTS).colors
+    applied = canvas.as_restyling(BALL.origin, torch.zeros(())).apply(POINTS).colors
     assert np.abs(applied - optimised).max() < 2 / 255
 
 
@@ -171,4 +185,4 @@ def test_a_draft_from_a_picture_does_without_the_guide():
 def test_glare_costs_only_where_pure_colour_fills_the_picture():
     accents = torch.full((1, 3, 10, 10), 0.5)
     accents[0, :, :2] = magenta = torch.tensor([1.0, 0, 1])[:, None, None]
-    assert glare(accents) == 0 and glare(magenta.expand(1, 3, 10, 10)) > 0.5
+    assert glare(accents) == 0 and glare(magenta.expand(1, 3, 10, 10)) > 0.2

@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import msgspec
 import psutil
@@ -145,3 +146,8 @@ def test_the_command_prints_its_address_and_leaves_nothing_when_stopped(tmp_path
         process.terminate()
     assert address.startswith("http://127.0.0.1:") and process.returncode == 130
     assert during and not list(tmp_path.glob("impasto-*"))
+
+
+def test_a_scan_mixed_in_drops_what_only_paint_can_avoid():
+    earlier = Order((Part("image", Path("a.png")),), {"avoid": "faces"})
+    assert Order((Part("cloud", Path("b.ply")),)).mixed_with(earlier, 0.5).options["avoid"] is None

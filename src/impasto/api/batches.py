@@ -66,7 +66,8 @@ def batch(
     if any(isinstance(part, str | os.PathLike) for part in (inputs, texts, images, clouds)):
         raise InputError("inputs, texts, images and clouds are lists. Put a single one in a list.")
     chosen, folder = Options(**options), Path(output).absolute()
-    chosen = replace(chosen, weights=chosen.weights and Path(chosen.weights).absolute())
+    weights, branches = (p and Path(p).absolute() for p in (chosen.weights, chosen.psnet.branches))
+    chosen = replace(chosen, weights=weights, psnet=replace(chosen.psnet, branches=branches))
     styles = [("text", text) for text in texts]
     for kind, paths in ("image", images), ("cloud", clouds):
         styles += [(kind, str(Path(path).absolute())) for path in paths]
@@ -95,7 +96,8 @@ def batch(
 
 
 def _name(path: Path, kind: str, style: str, options: Options, recenter: bool) -> str:
-    files = [path, *([] if kind == "text" else [Path(style)]), *filter(None, [options.weights])]
+    files = [path, *([] if kind == "text" else [Path(style)])]
+    files += filter(None, [options.weights, options.psnet.branches])
     facts = style, [_stamp(file) for file in files], replace(options, device=None), recenter
     digest = hashlib.sha256(ascii(facts).encode()).hexdigest()[:8]
     words = re.sub(r"\W+", "-", style if kind == "text" else Path(style).stem).strip("-").lower()

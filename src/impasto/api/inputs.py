@@ -15,6 +15,7 @@ from impasto.capture import SAMPLE_SIZE, Capture
 from impasto.errors import InputError
 from impasto.formats import scene
 from impasto.formats.albums import read_exifs
+from impasto.formats.colors import ColorScale
 from impasto.formats.pictures import read_picture
 from impasto.geometry.points import Points
 from impasto.progress import OnProgress, ignore
@@ -110,8 +111,10 @@ def load_picture(image: PictureInput) -> F32:
 
 def _unit_colors(values: ArrayLike, name: str) -> F32:
     array = np.nan_to_num(_numbers(values, name))
-    white = {np.uint8: 255, np.uint16: 65535}.get(array.dtype.type)
-    white = white or (255 if array.max(initial=0) > 2 else 1)
+    peak = array.max(initial=0)
+    white = 255 if peak > 2 else 1
+    if array.dtype in (np.uint8, np.uint16):  # LAS files often hold 8 bits in 16.
+        white = ColorScale.from_peak(array.dtype, peak).white
     if array.min(initial=0) < -0.01 * white or array.max(initial=0) > 1.01 * white:
         raise InputError(
             f"{name}: values run from {array.min()} to {array.max()}. Use 0..1 or 0..255."

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from impasto.api.inputs import CaptureInput, PictureInput, load
 from impasto.api.mixtures import load_style, weighted
+from impasto.axes import Axis
 from impasto.errors import InputError
 from impasto.geometry.neighbors import extent
-from impasto.options import DEFAULT_GUIDE, Axis, Subject, Viewing
+from impasto.options import DEFAULT_GUIDE, Subject, Viewing
 
 if TYPE_CHECKING:
     from impasto.evaluation.report import Report

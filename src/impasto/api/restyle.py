@@ -56,7 +56,7 @@ def stylize(
     chosen = Options(**options)
     outputs = _Outputs.from_names(recenter, output, preview, video, save_restyling)
     files = files_of(*(part for part, _ in weighted(image) + weighted(cloud)))
-    outputs.check(capture, files + files_of(chosen.weights), overwrite)
+    outputs.check(capture, files + files_of(chosen.weights, chosen.psnet.branches), overwrite)
     style = load_style(text, image, cloud)
     name = chosen.method or style.method
     style.check_for(name, chosen)
@@ -64,8 +64,10 @@ def stylize(
     method: Method = import_module(f"impasto.methods.{name}").fit
     restyling = method(capture, style, chosen, start=start, on_progress=on_progress)
     result = Restyled(capture, restyling, chosen, selection)
-    caption = " + ".join([words for words, _ in style.texts] + [p.name for p in files]) or "After"
-    outputs.write(result, chosen, caption, on_progress)
+    names = [words for words, _ in style.texts]
+    names += [path.name for path in files_of(*(part for part, _ in weighted(image)))]
+    names += [Path(scan.name).name for scan, _ in style.clouds if scan.files]
+    outputs.write(result, chosen, " + ".join(names) or "After", on_progress)
     return result
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 from impasto.api.inputs import CaptureInput, PathInput, files_of, load
 from impasto.api.mixtures import load_style
 from impasto.arrays import U8
+from impasto.axes import Axis
 from impasto.errors import InputError
 from impasto.formats import pictures, scene, video
 from impasto.formats.nerfstudio import read_camera_path
-from impasto.options import Axis, Options, Subject, Viewing
+from impasto.options import Options, Subject, Viewing
 from impasto.outputs import check_outputs
 from impasto.progress import OnProgress, Progress, ignore
 from impasto.rendering.sheet import sheet

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import impasto
 from impasto.cli import console
+from impasto.cli.shared import Device, Json
 from impasto.progress import OnProgress
 from impasto.training.recipes import read_recipe
 
@@ -14,16 +15,14 @@ def train(
     recipe: Path,
     /,
     *,
-    device: str | None = None,
-    json: bool = False,
+    device: Device = None,
+    json: Json = False,
 ) -> None:
     """Train a network. A run that was stopped goes on from its last save.
 
     Args:
         network: The network to train.
         recipe: A TOML file of settings, such as recipes/clip3dstyler.toml.
-        device: cpu, cuda or cuda:N. By default CUDA where present.
-        json: Print the result as JSON.
     """
     with console.progress() as report:
         run = _train_psnet if network == "psnet" else _train_clip3dstyler

@@ -25,7 +25,7 @@ class Windows:
     @classmethod
     def compare(cls, pictures: Tensor, originals: Tensor, *, shrink: int) -> "Windows":
         """Two batches [B, 3, H, W], at 1 / `shrink` of their size."""
-        x, y = (F.avg_pool2d(_luminance(p), shrink) for p in (pictures, originals))
+        x, y = (F.avg_pool2d(luminance(p), shrink) for p in (pictures, originals))
         x, y = (p - p.mean((2, 3), keepdim=True) for p in (x, y))  # Keeps the variances precise.
         moments = torch.cat([x, y, x * x, y * y, x * y], dim=1)
         moments = F.avg_pool2d(F.avg_pool2d(moments, (_WINDOW, 1), 1), (1, _WINDOW), 1)
@@ -46,8 +46,9 @@ class Windows:
         return 0.3 * (1 - kept / needed).relu().square()
 
 
-def _luminance(pictures: Tensor) -> Tensor:
-    red, green, blue = pictures.split(1, dim=1)
+def luminance(pictures: Tensor) -> Tensor:
+    """[..., 3, H, W] to [..., 1, H, W]."""
+    red, green, blue = pictures.split(1, dim=-3)
     return torch.add(LUMA[0] * red + LUMA[1] * green, blue, alpha=LUMA[2])
 
 

@@ -7,11 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from impasto.devices import fast_dtype
+from impasto.devices import constant, fast_dtype
 from impasto.errors import InputError
 from impasto.perception import hub
 
 NAMES = {"resnet18": "timm/resnet18.a1_in1k", "vgg19": "timm/vgg19.tv_in1k"}
+_IMAGENET = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+"""The mean and the spread of each channel."""
 
 Stage = Callable[[Tensor], Tensor]
 
@@ -88,7 +90,7 @@ class Encoder:
 
 def normalize(pictures: Tensor) -> Tensor:
     """sRGB [B, 3, H, W] to what networks trained on ImageNet expect."""
-    mean, std = pictures.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    mean, std = constant(_IMAGENET, pictures.device)[..., None, None]
     return pictures.sub(mean).div(std)
 
 

@@ -43,6 +43,7 @@ class Guide:
         self._tokenizer = Tokenizer.from_file(str(hub.fetch(name, "tokenizer.json")))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
+        self._text_tower: TextTower | None = None
 
     def check_prompt(self, prompt: str) -> None:
         """Refuse what the guide would silently cut short or could not spell."""
@@ -62,8 +63,10 @@ class Guide:
 
     @torch.no_grad()
     def embed_texts(self, texts: Sequence[str]) -> Tensor:
-        """[B, C], of unit length. The text tower is not kept: it is as large as the other."""
-        tower = self._load(TextTower, "text_config", _TEXT, self.dtype)
+        """[B, C], of unit length."""
+        tower = self._text_tower or self._load(TextTower, "text_config", _TEXT, self.dtype)
+        if self.device.type != "cpu":  # It is as large as the other, which only a GPU can spare.
+            self._text_tower = tower
         rows = [self._tokenize(text) for text in texts]
         pad = self._pad_token()
         tokens = torch.tensor([row + [pad] * (self._context - len(row)) for row in rows])

@@ -61,7 +61,7 @@ class Weights:
     def __getitem__(self, name: str) -> Tensor:
         # A copy, so that the checkpoint's memory map can be released.
         dtype = torch.float32 if self.dtype == torch.int8 else self.dtype
-        return self.tensors[self.prefix + name].to(self.device, dtype, copy=True)
+        return self.tensors[self.prefix + name].to(self.device).to(dtype, copy=True)
 
     def linear(self, name: str) -> "Product":
         part, has_bias = self / name, f"{name}.bias" in self

@@ -15,9 +15,10 @@ from impasto import formats
 from impasto.api.demo import demo_island
 from impasto.api.inputs import PathInput, default_output
 from impasto.api.styles import prepare, swatches
+from impasto.axes import Axis
 from impasto.capture import Capture
 from impasto.errors import Cancelled, InputError
-from impasto.options import Axis, Options, Subject
+from impasto.options import Options, Subject
 from impasto.progress import OnProgress, Progress, ignore
 from impasto.restyling.restyling import Restyling
 from impasto.studio import files

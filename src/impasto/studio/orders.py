@@ -36,12 +36,12 @@ class Order:
         for order, scale in (earlier, share), (self, 1 - share):
             for part in order.parts:
                 weights[replace(part, weight=1)] += scale * part.weight
-        if {"text", "cloud"} <= {part.kind for part in weights}:
+        if {"text", "cloud"} <= (kinds := {part.kind for part in weights}):
             raise InputError("Words and a scan cannot be mixed. Set Mix to 0.")
         parts = (replace(part, weight=float(f"{w:.3g}")) for part, w in weights.items())
         method = self.options.get("method")
         method = method if method == earlier.options.get("method") else None
-        avoid = self.options.get("avoid", earlier.options.get("avoid"))
+        avoid = None if "cloud" in kinds else (earlier.options | self.options).get("avoid")
         return Order(tuple(parts), self.options | {"method": method, "avoid": avoid})
 
     def arguments(self) -> dict[str, Any]:

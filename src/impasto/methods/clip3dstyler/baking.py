@@ -6,12 +6,12 @@ from torch import Tensor
 
 from impasto.arrays import F32, F64
 from impasto.methods.clip3dstyler.cloud import View
+from impasto.methods.levels import nested_grids
 from impasto.perception.opponent import RGB_FROM_OPPONENT
 from impasto.restyling.field import Field
 from impasto.restyling.lattice import Lattice
-from impasto.restyling.levels import nested_grids
 from impasto.restyling.restyling import Restyling
-from impasto.sparse import ReusedSparse
+from impasto.sparse import Sparse
 
 _FINEST_CELL = 1.1
 """In pixels of a view."""
@@ -35,11 +35,11 @@ class Baker:
         self.colors = torch.from_numpy(colors)
         self.rows = [(view.coverage.flatten() > 0.5).nonzero()[:, 0] for view in views]
         parts = [view.fine[rows] for view, rows in zip(views, self.rows, strict=True)]
-        self.pixels = ReusedSparse(
+        self.pixels = Sparse(
             torch.cat([part.columns for part in parts]),
             torch.cat([part.weights for part in parts]),
             len(colors),
-        )
+        ).reused()
         cell, cpu = _FINEST_CELL * pixel, torch.device("cpu")
         self.grids, self.lookups = nested_grids(positions, cell, _LEVELS, rng, cpu)
         self.lookups[0] = self.lookups[0].reused()

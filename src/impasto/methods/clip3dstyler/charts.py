@@ -59,6 +59,9 @@ class Charts:
     def __getitem__(self, rows: Tensor) -> "Charts":
         return Charts(self.places.index_select(0, rows), self.weights.index_select(0, rows))
 
+    def to(self, device: torch.device) -> "Charts":
+        return Charts(self.places.to(device), self.weights.to(device))
+
 
 def _upright_frame(layout: Layout) -> F64:
     """[3, 3]; its rows are right, down and forward, level, as from the front."""

@@ -9,7 +9,7 @@ from torch import Tensor
 from impasto.methods.clip3dstyler.architecture import STRIDE
 from impasto.methods.clip3dstyler.charts import Charts
 from impasto.perception.opponent import RGB_FROM_OPPONENT
-from impasto.sparse import Sparse
+from impasto.sparse import Identity, Sparse
 
 _CONTRAST = 0.9
 """The spread of luminance that every cloud is brought to."""
@@ -27,28 +27,25 @@ class View:
     @classmethod
     def flat(cls, height: int, width: int) -> "View":
         """Of a cloud that has one point for each pixel."""
-        coarse, fine = (
-            Sparse(torch.arange(count, dtype=torch.int32)[:, None], torch.ones(count, 1), count)
-            for count in (height * width // STRIDE**2, height * width)
-        )
+        coarse, fine = (Identity.of(height * width // step**2) for step in (STRIDE, 1))
         return cls(coarse, fine, torch.ones(height, width))
 
     def window(self, top: int, left: int, side: int) -> "View":
         """All three are multiples of `STRIDE`."""
 
         def cut(matrix: Sparse, step: int) -> Sparse:
-            rows, columns = (torch.arange(a // step, (a + side) // step) for a in (top, left))
-            return matrix[(rows[:, None] * (self.coverage.shape[1] // step) + columns).flatten()]
+            box = tuple(slice(a // step, (a + side) // step) for a in (top, left))
+            columns, weights = (
+                part.unflatten(0, (len(self.coverage) // step, -1))[box].flatten(0, 1)
+                for part in (matrix.columns, matrix.weights)
+            )
+            return Sparse(columns, weights, matrix.width)
 
         coverage = self.coverage[top : top + side, left : left + side]
         return View(cut(self.coarse, STRIDE), cut(self.fine, 1), coverage)
 
     def to(self, device: torch.device) -> "View":
-        coarse, fine = (
-            Sparse(m.columns.to(device), m.weights.to(device), m.width)
-            for m in (self.coarse, self.fine)
-        )
-        return View(coarse, fine, self.coverage.to(device))
+        return View(self.coarse.to(device), self.fine.to(device), self.coverage.to(device))
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +70,9 @@ class FeatureCloud:
         return part, replace(view, coarse=coarse, fine=fine)
 
     def to(self, device: torch.device) -> "FeatureCloud":
-        charts = Charts(self.charts.places.to(device), self.charts.weights.to(device))
         tensors = (tensor.to(device) for tensor in (self.features, self.summary, self.tones))
         features, summary, tones = tensors
-        return FeatureCloud(features, summary, tones, charts)
+        return FeatureCloud(features, summary, tones, self.charts.to(device))
 
 
 def as_tones(colors: Tensor, seen: Tensor) -> Tensor:

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from impasto.capture import Capture
-from impasto.devices import choose_device, mixed_precision, repeatable
+from impasto.devices import choose_device, constant, mixed_precision, sent
 from impasto.geometry.camera import Camera
+from impasto.jit import THREADS, ahead
 from impasto.methods.clip3dstyler.cloud import View
 from impasto.methods.clip3dstyler.lifting import padded
 from impasto.methods.clip3dstyler.network import Prompts
@@ -37,21 +38,24 @@ class Decoded:
             self.cloud = self.network.restyle([self.prepared.cloud], prompts)
 
     def decode(self, view: View) -> Tensor:
-        """sRGB [3, H, W], on the CPU."""
-        with torch.no_grad(), mixed_precision(self.device), repeatable(self.device):
-            return self.network.decode(self.cloud, [view.to(self.device)])[0].cpu()
+        """sRGB [3, H, W], on the device."""
+        with torch.no_grad(), mixed_precision(self.device):
+            return self.network.decode(self.cloud, [view.to(self.device)])[0]
 
     def frames(self, cameras: Iterable[Camera], *, backdrop: Color = BACKDROP) -> Iterator[Frame]:
         projector = self.prepared.projector
-        for camera in cameras:
+
+        def frame(camera: Camera) -> Frame:
             projection = projector.stage.surface.project(padded(camera))
-            picture = self.decode(projector.view(projection))
-            yield as_frame(picture, projection, camera, backdrop)
+            return as_frame(self.decode(projector.view(projection)), projection, camera, backdrop)
+
+        # Views are projected on the CPU, and a GPU keeps up with many cores doing that.
+        return map(frame, cameras) if self.device.type == "cpu" else ahead(frame, cameras, THREADS)
 
 
 def as_frame(picture: Tensor, seen: Projection | Frame, camera: Camera, backdrop: Color) -> Frame:
     """A decoded picture [3, H, W] over the backdrop, without any padding."""
     shown = np.s_[: camera.height, : camera.width]
-    coverage, behind = seen.coverage[shown], torch.tensor(backdrop)[:, None, None]
-    colors = behind.lerp(picture[:, *shown], torch.from_numpy(coverage)).permute(1, 2, 0)
-    return Frame(colors.contiguous().numpy(), coverage, seen.depth[shown])
+    coverage, behind = seen.coverage[shown], constant(backdrop, picture.device)[:, None, None]
+    colors = behind.lerp(picture[:, *shown], sent(coverage, picture.device)).permute(1, 2, 0)
+    return Frame(colors.contiguous().cpu().numpy(), coverage, seen.depth[shown])

@@ -19,6 +19,6 @@ def fit(
     """Nothing is optimised, so there is no use for `start`."""
     decoded, pictures = Decoded(capture, style, options, on_progress), []
     for view in decoded.prepared.views:
-        pictures.append(decoded.decode(view))
+        pictures.append(decoded.decode(view).cpu())
         on_progress(Progress("Decoding", len(pictures), len(decoded.prepared.views)))
     return decoded.prepared.baker(pictures, capture.origin)

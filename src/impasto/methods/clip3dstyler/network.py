@@ -6,6 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from impasto.devices import sent
 from impasto.methods.clip3dstyler.architecture import STRIDE, Architecture
 from impasto.methods.clip3dstyler.cloud import FeatureCloud, View
 from impasto.methods.clip3dstyler.decoder import Decoder
@@ -32,7 +33,7 @@ class Prompts:
         return cls(F.normalize(texts @ shares, dim=2) * lengths, mixtures @ shares)
 
     def to(self, device: torch.device) -> "Prompts":
-        return Prompts(self.texts.to(device), self.mixtures.to(device))
+        return Prompts(sent(self.texts, device), sent(self.mixtures, device))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from impasto.devices import constant
 from impasto.methods.clip3dstyler.charts import Charts
 
 CHANNELS = 4
@@ -37,13 +38,12 @@ class Patterns(nn.Module):
 
     def forward(self, mixtures: Tensor) -> Tensor:
         """The styles' shares [B, S] to tiles [B, CHANNELS, side, side]."""
-        used = mixtures.any(dim=0).nonzero()[:, 0]
-        shares = F.normalize(mixtures[:, used])
+        shares = F.normalize(mixtures)
         tiles: Tensor | None = None
         levels = zip(self.levels, _LUMINANCE_GAINS, _CHROMA_GAINS, strict=True)
         for level, luminance, chroma in reversed(list(levels)):
-            gains = level.new_tensor([luminance, chroma, chroma, luminance])[:, None, None]
-            detail = torch.tensordot(shares, level.index_select(0, used), 1) * gains
+            gains = constant((luminance, chroma, chroma, luminance), level.device)[:, None, None]
+            detail = torch.tensordot(shares, level, 1) * gains
             tiles = detail if tiles is None else detail + _doubled(tiles)
         assert tiles is not None
         return tiles
@@ -52,9 +52,11 @@ class Patterns(nn.Module):
 def read_pattern(tile: Tensor, charts: Charts) -> Tensor:
     """A tile [C, side, side] at each point: [N, C]."""
     side, places = tile.shape[-1], charts.places
-    places = places + (places @ places.new_tensor(_WAVES).T).sin() @ places.new_tensor(_SWAYS)
-    cos, sin = math.cos(_TURN), math.sin(_TURN)
-    turns = places @ (places.new_tensor([[cos, sin], [-sin, cos]]) / (_TEXEL * side))
+    cos, sin = (part(_TURN) / (_TEXEL * side) for part in (math.cos, math.sin))
+    waves, sways, turn = (
+        constant(matrix, places.device) for matrix in (_WAVES, _SWAYS, ((cos, sin), (-sin, cos)))
+    )
+    turns = (places + (places @ waves.T).sin() @ sways) @ turn
     wrapped = F.pad(tile[None], (0, 1, 0, 1), mode="circular")
     values = F.grid_sample(wrapped, (turns - turns.floor())[None] * 2 - 1, align_corners=True)[0]
     parts = [v * w for v, w in zip(values.unbind(2), charts.weights.T, strict=True)]

@@ -5,11 +5,12 @@ import torch
 from torch import Tensor, nn
 
 from impasto.arrays import F32, F64
+from impasto.methods.levels import nested_grids
 from impasto.methods.paint.palette import Palette
 from impasto.methods.paint.recipe import Recipe
+from impasto.perception.brightness import gamma
 from impasto.perception.opponent import RGB_FROM_OPPONENT
 from impasto.restyling.field import Field
-from impasto.restyling.levels import nested_grids
 from impasto.restyling.restyling import Restyling
 
 
@@ -37,25 +38,28 @@ class Canvas(nn.Module):
         gains = torch.tensor([recipe.luminance_gains, recipe.chroma_gains, recipe.chroma_gains]).T
         self.mixers = (gains[:, :, None] * RGB_FROM_OPPONENT.T).to(device)  # [levels, 3, 3]
 
-    def forward(self, samples: Tensor) -> Tensor:
-        """The colours [S, 3] of these samples, from just the nodes that they depend on."""
+    def forward(self, samples: Tensor | None = None) -> Tensor:
+        """The colours [S, 3] of all samples, or of these from just the nodes that they need."""
+        if samples is None:
+            return self.palette.forward(self._inputs(self._levels()))
         rows, steps = samples, []
         for lookup in self.lookups:
-            matrix, rows = lookup[rows].narrowed()
+            matrix, rows = lookup[rows].compacted()
             steps.append((matrix, rows))
         values = torch.zeros((), device=samples.device)
         for level, (matrix, rows) in reversed(list(enumerate(steps))):
             values = matrix @ (
                 values + self.details[level].index_select(0, rows) @ self.mixers[level]
             )
-        painted: Tensor = self.palette(self.colors.index_select(0, samples) + values)
-        return painted
+        return self.palette.forward(self.colors.index_select(0, samples) + values)
 
     @torch.no_grad()
-    def as_restyling(self, origin: F64) -> Restyling:
+    def as_restyling(self, origin: F64, leaning: Tensor) -> Restyling:
         levels = self._levels()
         field = Field(tuple(self.grids), tuple(values.cpu().numpy() for values in levels))
-        return Restyling(origin, self.palette.as_lattice(self._inputs(levels)), field)
+        inputs = self._inputs(levels)
+        color_map = self.palette.as_lattice(inputs, gamma(self.palette(inputs), leaning))
+        return Restyling(origin, color_map, field)
 
     @torch.no_grad()
     def inputs(self) -> Tensor:

@@ -1,7 +1,6 @@
 """Which style losses a fit uses. The guide gives strokes, and the encoder a picture's colours."""
 
 import math
-from dataclasses import replace
 from typing import Protocol
 
 import torch
@@ -22,6 +21,10 @@ _ENCODER_PULL = 0.35
 
 
 class Critic(Protocol):
+    random: torch.Generator
+    leaning: Tensor
+    """How light or dark the style asks to be: see `brightness`."""
+
     def side(self, patches: int) -> int:
         """The size in pixels of a crop that is this many of its patches across."""
 
@@ -49,6 +52,7 @@ class MixedCritic:
 
     def __init__(self, guided: Critic, encoded: Critic, ratio: float) -> None:
         self.guided, self.encoded = guided, encoded
+        self.random, self.leaning = guided.random, guided.leaning
         self.shares = 1 / math.hypot(1, ratio), ratio / math.hypot(1, ratio)
 
     def side(self, patches: int) -> int:
@@ -56,5 +60,5 @@ class MixedCritic:
 
     def __call__(self, batch: Batch) -> Tensor:
         one, other = (damped(batch.painted.clone(), share) for share in self.shares)
-        loss = self.guided(replace(batch, painted=one))
-        return loss + self.encoded(replace(batch, painted=equalized(other.clone())))
+        loss = self.guided(batch._replace(painted=one))
+        return loss + self.encoded(batch._replace(painted=equalized(other.clone())))

@@ -1,7 +1,8 @@
 """Random crops of the fitting views, rendered from just the samples that they show."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,8 +11,9 @@ from scipy.ndimage import uniform_filter
 from torch import Tensor
 
 from impasto.arrays import F32
+from impasto.jit import mapped
 from impasto.rendering.surface import Projection
-from impasto.rendering.viewpoints import Views
+from impasto.rendering.viewpoints import SIDE, Views
 from impasto.sparse import Sparse
 
 _STRIDE = 8
@@ -19,8 +21,7 @@ _STRIDE = 8
 _BACKDROP = 0.5
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
+class Batch(NamedTuple):
     painted: Tensor
     """[B, 3, S, S]."""
     original: Tensor
@@ -37,58 +38,51 @@ class Crops:
     ) -> None:
         self.sizes, self.rng, self.count = sizes, rng, len(colors)
         self.samples, self.weights, self.fixed = [], [], []
-        for view in views.projections:
-            samples, weights, masks = (
+        for view, masks in zip(views.projections, mapped(_masks, views.projections), strict=True):
+            samples, weights, both = (
                 torch.from_numpy(array).to(colors.device)
-                for array in (view.samples, view.weights, _masks(view))
+                for array in (view.samples, view.weights, masks)
             )
             original = Sparse(samples.flatten(0, 1), weights.flatten(0, 1), self.count) @ colors
             self.samples.append(samples)
             self.weights.append(weights)
-            self.fixed.append(torch.cat([original.view(*samples.shape[:2], 3), masks], dim=2))
+            self.fixed.append(torch.cat([original.view(SIDE, SIDE, 3), both], dim=2))
         chances = _chances(views, self.count, sum(sizes) / 2)
         self.shape, self.cumulative = chances.shape, np.cumsum(chances, dtype=np.float64)
 
-    def draw(self, paint: Callable[[Tensor], Tensor], count: int, side: int) -> Batch:
-        """`count` crops, resampled to `side`. `paint` gives the colours of any samples."""
-        # One from each stratum, so that every batch spreads over the views.
-        marks = (np.arange(count) + self.rng.random(count)) / count * self.cumulative[-1]
-        centers = np.unravel_index(np.searchsorted(self.cumulative, marks), self.shape)
-        boxes = [self._box(*center) for center in zip(*centers, strict=True)]
-        samples, weights = (
-            torch.cat([views[view][rows, columns].flatten(0, 1) for view, rows, columns in boxes])
-            for views in (self.samples, self.weights)
+    def draw(self, paint: Callable[[Tensor | None], Tensor], count: int, side: int) -> Batch:
+        """`count` crops of one size, resampled to `side`. `paint` gives the samples' colours."""
+        boxes = self._boxes(count)
+        samples, weights, fixed = (
+            torch.stack([views[view][rows, columns] for view, rows, columns in boxes])
+            for views in (self.samples, self.weights, self.fixed)
         )
-        matrix, shown = Sparse(samples, weights, self.count).narrowed()
-        fixed = [self.fixed[view][rows, columns] for view, rows, columns in boxes]
-        pixels = (matrix @ paint(shown)).T.split([len(f) * f.shape[1] for f in fixed], dim=1)
-        painted, rest = [], []
-        for colors, other in zip(pixels, fixed, strict=True):
-            height, width, _ = other.shape
-            down = _resampler(height, side, colors.device)
-            across = _resampler(width, side, colors.device).T
-            if self.rng.random() < 0.5:
-                across = across.flip(1)
-            cover = other[..., 3]
-            painted.append(down @ ((colors.unflatten(1, cover.shape) - _BACKDROP) * cover) @ across)
-            original = (other[..., :3].permute(2, 0, 1) - _BACKDROP) * cover
-            rest.append(down @ torch.cat([original, other[..., 3:].permute(2, 0, 1)]) @ across)
-        others = torch.stack(rest)
-        return Batch(
-            torch.stack(painted) + _BACKDROP,
-            others[:, :3] + _BACKDROP,
-            *others[:, 3:].split(1, dim=1),
+        matrix, shown = Sparse(samples.flatten(0, 2), weights.flatten(0, 2), self.count), None
+        if samples.is_cpu:  # A GPU is quicker to paint them all than to wait for a count.
+            matrix, shown = matrix.compacted()
+        pixels = (matrix @ paint(shown)).T.unflatten(1, samples.shape[:3]).transpose(0, 1)
+        original, masks = fixed.permute(0, 3, 1, 2).split(3, dim=1)
+        down, across = (_resampler(length, side, pixels.device) for length in pixels.shape[2:])
+        ways = across.T, across.T.flip(1)
+        across = torch.stack([ways[way] for way in self.rng.integers(2, size=count)])[:, None]
+        painted, original = (
+            down @ ((colors - _BACKDROP) * masks[:, :1]) @ across + _BACKDROP
+            for colors in (pixels, original)
         )
+        return Batch(painted, original, *(down @ masks @ across).split(1, dim=1))
 
-    def _box(self, view: int, y: int, x: int) -> tuple[int, slice, slice]:
-        size = np.exp(self.rng.uniform(*np.log(self.sizes)))
-        spans = []
-        for center, limit in zip((y, x), self.samples[view].shape[:2], strict=True):
-            length = min(round(size * self.rng.uniform(0.9, 1.1)), limit)
-            start = round((center + self.rng.random()) * _STRIDE - length / 2)
-            start = min(max(start, 0), limit - length)
-            spans.append(slice(start, start + length))
-        return view, spans[0], spans[1]
+    def _boxes(self, count: int) -> list[tuple[int, slice, slice]]:
+        """A view, rows and columns. One from each stratum, so that a batch spreads over views."""
+        rng = self.rng
+        marks = (np.arange(count) + rng.random(count)) / count * self.cumulative[-1]
+        views, *cells = np.unravel_index(np.searchsorted(self.cumulative, marks), self.shape)
+        size = (np.exp(rng.uniform(*np.log(self.sizes))) * rng.uniform(0.9, 1.1, 2)).astype(int)
+        centers = (np.transpose(cells) + rng.random((count, 2))) * _STRIDE
+        starts = (centers - size / 2).round().astype(int).clip(0, SIDE - size)
+        return [
+            (view, *map(slice, start, start + size))  # type: ignore[misc]
+            for view, start in zip(views, starts, strict=True)
+        ]
 
 
 def _masks(view: Projection) -> F32:
@@ -108,7 +102,7 @@ def _chances(views: Views, count: int, size: float) -> F32:
     """[views, h, w]: favours crops that lie on the surface, and surface that few views show."""
     middle = slice(_STRIDE // 2, None, _STRIDE)
     favor = np.where(np.arange(len(views.projections)) < views.toured, 1.0, 0.35)
-    attention = favor @ np.stack([view.attention(count) for view in views.projections])
+    attention = favor @ np.stack(mapped(lambda view: view.attention(count), views.projections))
     rarity = 1 / (attention + 0.5 * np.median(attention[attention > 0]))
     window = max(round(size / _STRIDE), 1)
     maps = []
@@ -119,6 +113,7 @@ def _chances(views: Views, count: int, size: float) -> F32:
     return np.stack(maps).astype(np.float32)
 
 
+@lru_cache(maxsize=256)
 def _resampler(source: int, target: int, device: torch.device) -> Tensor:
     """[target, source], a tent filter wide enough not to alias."""
     step = source / target

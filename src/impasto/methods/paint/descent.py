@@ -9,8 +9,9 @@ from torch import Tensor
 from impasto.methods.paint.adam import Adam
 from impasto.methods.paint.canvas import Canvas
 from impasto.methods.paint.critics import Critic
-from impasto.methods.paint.crops import Crops
+from impasto.methods.paint.crops import Batch, Crops
 from impasto.methods.paint.recipe import Recipe
+from impasto.methods.paint.replay import Replay
 from impasto.methods.paint.restraints import ContentLoss, shimmer
 from impasto.methods.stage import Stage
 
@@ -23,19 +24,25 @@ def paint(
     """Yields the number of steps done."""
     crops = Crops(stage.views, canvas.colors, recipe.crop_sizes, rng)
     keep_content = ContentLoss(recipe, canvas.colors.device)
+
+    def gradient(painted: Tensor, *rest: Tensor) -> Tensor:
+        batch = Batch(painted.detach().requires_grad_(), *rest)
+        loss = critic(batch) + keep_content(batch) + shimmer(batch)
+        return torch.autograd.grad(loss, batch.painted)[0]
+
+    judge = Replay(gradient, critic.random)
     for step in _descent(canvas, recipe, recipe.steps):
         count, patches = recipe.crops(step / recipe.steps)
-        batch = crops.draw(canvas, count, critic.side(patches))
-        (critic(batch) + keep_content(batch) + shimmer(batch)).backward()
+        painted, *rest = crops.draw(canvas, count, critic.side(patches))
+        painted.backward(judge(painted.detach(), *rest))
         yield step + 1
 
 
 def imitate(canvas: Canvas, colors: Tensor, recipe: Recipe) -> None:
     """Bring the canvas near to these colours [N, 3], whichever method made them."""
     colors = colors.to(canvas.colors.device)
-    everything = torch.arange(len(colors), device=colors.device)
     for _ in _descent(canvas, recipe, _WARM_START_STEPS):
-        (canvas(everything) - colors).square().mean().backward()
+        (canvas() - colors).square().mean().backward()
 
 
 def _descent(canvas: Canvas, recipe: Recipe, steps: int) -> Iterator[int]:

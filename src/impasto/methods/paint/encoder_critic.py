@@ -22,17 +22,14 @@ class EncoderCritic:
         pictures = [(at_stroke_scale(image), weight / total) for image, weight in images]
         colors = pooled([(picture[0].flatten(1).T.numpy(), share) for picture, share in pictures])
         self.colors = torch.from_numpy(colors).to(encoder.device)
-        self.targets = [(self.colors.new_zeros(()), self.colors.new_zeros(()))] * len(
-            _LAYER_WEIGHTS
-        )
-        for picture, share in pictures:
-            whole = torch.ones_like(picture[:, :1], device=encoder.device)
-            for layer, features in enumerate(encoder(picture.to(encoder.device))):
-                (mean, covariance), (means, covariances) = (
-                    _moments(features, whole),
-                    self.targets[layer],
-                )
-                self.targets[layer] = means + share * mean, covariances + share * covariance
+        self.leaning = self.colors.new_zeros(())
+        wholes = [torch.ones_like(p[:, :1], device=encoder.device) for p, _ in pictures]
+        shares = self.colors.new_tensor([share for _, share in pictures])
+        self.targets = []
+        """For each layer, the pictures' weighted mean and covariance."""
+        for maps in zip(*(encoder(p.to(encoder.device)) for p, _ in pictures), strict=True):
+            moments = zip(*map(_moments, maps, wholes), strict=True)
+            self.targets.append([torch.stack(moment, dim=-1) @ shares for moment in moments])
 
     def side(self, patches: int) -> int:
         return 16 * patches
@@ -53,8 +50,8 @@ class EncoderCritic:
     def _color_distance(self, batch: Batch, count: int = 1024) -> Tensor:
         """The sliced Wasserstein distance between some pixels of the surface and of the picture."""
         device, random = self.colors.device, self.random
-        solid = batch.coverage.flatten() ** 8 + 1e-9
-        rows = torch.multinomial(solid, count, replacement=True, generator=random)
+        solid = batch.coverage.flatten()
+        rows = (solid * torch.rand(solid.shape, generator=random, device=device)).topk(count)[1]
         ours = batch.painted.transpose(0, 1).flatten(1).index_select(1, rows)
         theirs = self.colors[
             torch.randint(len(self.colors), (count,), generator=random, device=device)

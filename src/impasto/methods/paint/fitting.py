@@ -1,6 +1,7 @@
 """From a capture and a style to the views, the critic and the canvas that a fit needs."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
@@ -39,17 +40,16 @@ def fit(
     critic = choose_critic(style, options, device)
     rows = stage.surface.rows
     canvas = Canvas(stage.surface.positions, capture.colors[rows], stage.pixel, recipe, rng, device)
-    with repeatable(device), torch.enable_grad():
+    result = partial(canvas.as_restyling, capture.origin, critic.leaning)
+    with repeatable(), torch.enable_grad():
         if start:
             imitate(canvas, torch.from_numpy(start.apply(capture.sample[rows]).colors), recipe)
         steps = round(recipe.steps * stage.effort)
         for done in paint(canvas, stage, critic, replace(recipe, steps=steps), rng):
-            on_progress(
-                Progress("Painting", done, steps, lambda: canvas.as_restyling(capture.origin))
-            )
+            on_progress(Progress("Painting", done, steps, result))
         if tiled:
             return paint_in_tiles(capture, options, canvas, critic, recipe, rng, on_progress)
-    return canvas.as_restyling(capture.origin)
+    return result()
 
 
 def _finest(capture: Capture, layout: Layout) -> float:

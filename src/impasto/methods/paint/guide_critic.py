@@ -8,14 +8,15 @@ from torch import Tensor
 from impasto.arrays import F32
 from impasto.methods.paint.crops import Batch
 from impasto.methods.paint.encoder_critic import at_stroke_scale
-from impasto.methods.paint.restraints import glare
+from impasto.perception.brightness import leaning, misexposure
 from impasto.perception.guide import Guide
-from impasto.perception.steering import clipping, embed_steered
+from impasto.perception.steering import clipping, embed_steered, glare
 from impasto.perception.transformer import EXACT
 from impasto.style import Style
 
 _AWAY_FROM_PHOTOS, _AWAY_FROM_AVOIDED = 0.15, 0.5
 _GRAIN = 0.005
+_CLIPPING, _GLARE, _DARKNESS = 0.5, 3.0, 3.0
 _DETAILS, _DETAIL_SIDES, _DETAIL_PATCHES = 10, (150, 260), 10
 """A picture is known by crops of it, which show its manner more than its subject."""
 
@@ -34,8 +35,10 @@ class GuideCritic:
         wanted += [self._embed_details(image) for image, _ in style.images]
         weights = photo.new_tensor([weight for _, weight in (*style.texts, *style.images)])
         self.restraint: Tensor = weights[: len(style.texts)].sum() / weights.sum()
-        """On extreme colours. A picture's own may be as vivid as they like."""
-        target = F.normalize(weights @ torch.stack(wanted), dim=0) - _AWAY_FROM_PHOTOS * photo
+        """On colours and brightness, which a picture sets for itself."""
+        mean = F.normalize(weights @ torch.stack(wanted), dim=0)
+        self.leaning = self.restraint * leaning(guide, mean)
+        target = mean - _AWAY_FROM_PHOTOS * photo
         # All texts share a part, which is not what is to be avoided.
         self.target = F.normalize(target - _AWAY_FROM_AVOIDED * (avoided - photo), dim=0)
 
@@ -44,8 +47,10 @@ class GuideCritic:
 
     def __call__(self, batch: Batch) -> Tensor:
         likeness = embed_steered(self.guide, batch.painted, self.random, _GRAIN) @ self.target
-        excess: Tensor = 0.5 * clipping(batch.painted) + glare(batch.painted)
-        return self.restraint * excess - likeness.mean()
+        excess: Tensor = _CLIPPING * clipping(batch.painted) + _GLARE * glare(batch.painted)
+        # Strokes can be fitted in the dark. Pale styles are lightened only afterwards.
+        too_light = misexposure(batch.painted, batch.coverage, self.leaning.clamp_max(0))
+        return self.restraint * excess + _DARKNESS * too_light - likeness.mean()
 
     def _embed_details(self, image: F32) -> Tensor:
         picture, rng, crops = at_stroke_scale(image), np.random.default_rng(0), []

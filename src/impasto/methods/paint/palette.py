@@ -37,10 +37,10 @@ class Palette(nn.Module):
         straight = torch.addmm(self.shift[:, None], self.to_rgb * self.gain, x)
         return torch.addmm(straight, self.bend, hidden).sigmoid().T
 
-    def as_lattice(self, colors: Tensor) -> Lattice:
+    def as_lattice(self, colors: Tensor, gamma: Tensor) -> Lattice:
         """Tabulated over the range of these inputs, and of every plain colour."""
         low = colors.amin(dim=0).clamp(max=0).cpu().numpy()
         high = colors.amax(dim=0).clamp(min=1).cpu().numpy()
         nodes = Lattice.nodes(low, high, (_NODES,) * 3)
-        values = self(torch.from_numpy(nodes).to(colors.device).flatten(0, 2))
+        values = self(torch.from_numpy(nodes).to(colors.device).flatten(0, 2)) ** gamma
         return Lattice(low, high, values.contiguous().cpu().numpy().reshape(nodes.shape))

@@ -10,17 +10,15 @@ from impasto.methods.paint.recipe import Recipe
 from impasto.perception.content import Windows
 
 _FADING, _ENOUGH_CONTRAST = 3.0, 0.11
-_GLARE, _VIVID = 3.0, 0.5
-"""The weight on glare, and the gap between a pixel's channels at which it begins."""
 
 
 class ContentLoss:
     """Weighs content just enough to hold its target, leaving the rest to the style."""
 
     def __init__(self, recipe: Recipe, device: torch.device) -> None:
-        self.target, self.batches = recipe.content, 0
+        self.target = recipe.content
         self.haste = math.sqrt(max(200 / recipe.steps, 1))  # A short fit must settle sooner.
-        self.spread = torch.zeros((), device=device)
+        self.batches, self.spread = (torch.zeros((), device=device) for _ in range(2))
         self.weight = torch.tensor(0.05 * self.haste, device=device)
 
     def __call__(self, batch: Batch) -> Tensor:
@@ -29,18 +27,12 @@ class ContentLoss:
         correlations, spreads = windows.correlations, windows.spreads
         # Against the spread of all batches so far, so that one of bare wall counts for little.
         self.batches += 1
-        self.spread = self.spread + (spreads.detach().mean() - self.spread) / self.batches
+        self.spread += (spreads.detach().mean() - self.spread) / self.batches
         loss = ((self.target - correlations) * spreads).mean() / self.spread
         shortfall = (3 * loss.detach()).clamp(-0.15, 0.15) * self.haste
-        self.weight = (self.weight * shortfall.exp()).clamp(0.01, 5)
+        self.weight.mul_(shortfall.exp()).clamp_(0.01, 5)
         faded = _FADING * windows.fading(enough=_ENOUGH_CONTRAST)
         return self.weight * loss + faded * (spreads.mean() / self.spread).detach()
-
-
-def glare(pictures: Tensor) -> Tensor:
-    """Whole areas of pure colour are garish, and strokes cannot form there. Accents are free."""
-    chroma = pictures.amax(dim=1) - pictures.amin(dim=1)
-    return _GLARE * ((chroma.square().mean() + 1e-6).sqrt() - _VIVID).relu().square()
 
 
 def shimmer(batch: Batch) -> Tensor:

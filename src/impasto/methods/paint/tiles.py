@@ -16,6 +16,7 @@ from impasto.methods.paint.descent import paint
 from impasto.methods.paint.recipe import Recipe
 from impasto.methods.stage import stage_for
 from impasto.options import Options, Viewing
+from impasto.perception.brightness import gamma
 from impasto.progress import OnProgress, Progress
 from impasto.rendering.layout import Layout
 from impasto.rendering.upright import nearest_axis
@@ -80,7 +81,9 @@ def paint_in_tiles(
         fitted.append((tile, canvas.grids, canvas.added()))
         extremes += canvas.inputs().aminmax(dim=0)
     with torch.no_grad():
-        color_map = overview.palette.as_lattice(torch.stack(extremes))
+        color_map = overview.palette.as_lattice(
+            torch.stack(extremes), gamma(overview(), critic.leaning)
+        )
     return Restyling(capture.origin, color_map, joined(fitted))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from impasto.arrays import F32
+from impasto.axes import Axis
 from impasto.capture import Capture
 from impasto.errors import InputError
 from impasto.methods.psnet.architecture import Property
@@ -11,7 +12,7 @@ from impasto.methods.psnet.branch import Branch, load_branches
 from impasto.methods.psnet.frame import Frame, signed
 from impasto.methods.psnet.problem import Problem
 from impasto.methods.psnet.properties import Color, Geometry
-from impasto.options import Axis, Options
+from impasto.options import Options, Viewing
 from impasto.psnet_settings import PSNetSettings
 from impasto.style import Style, pooled
 
@@ -54,10 +55,12 @@ def _geometry(capture: Capture, up: Axis | None) -> Geometry:
     from impasto.rendering.sketch import Sketch
     from impasto.rendering.upright import axis_vector, estimate_up
 
-    if up is None:
-        direction = estimate_up(Sketch.from_points(capture.positions, capture.colors))
-    else:
+    if up:
         direction = axis_vector(up)
+    elif capture.scene or capture.sample.gaussians is not None:
+        direction = capture.layout(Viewing()).up
+    else:  # What the layout would find, without the rest of its work.
+        direction = estimate_up(Sketch.from_points(capture.positions, capture.colors))
     return Geometry(Frame.around(capture.sample.positions, direction))
 
 

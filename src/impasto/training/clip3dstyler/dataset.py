@@ -130,7 +130,9 @@ def load_dataset(
         item.fill()
     team.wait()
     source, *texts = (item.read()["texts"] for item in groups[0])
-    captures, photos, held_out = ([Scene(item.read()) for item in group] for group in groups[1:])
+    captures, photos, held_out = (
+        [Scene(item.read(), team.device) for item in group] for group in groups[1:]
+    )
     return Dataset(captures, photos, held_out, texts, source[0])
 
 

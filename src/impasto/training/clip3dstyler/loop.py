@@ -56,18 +56,18 @@ class Trainer:
         first, total = int(log[-1]["step"]) if log else 0, recipe.decoder_steps + recipe.style_steps
         if len(set(self.team.gather(first))) > 1:
             raise InputError(f"{path}: differs between machines. Put output on a shared disk.")
-        values: dict[str, list[float]] = defaultdict(list)
+        values: dict[str, list[Tensor]] = defaultdict(list)
         began = time.perf_counter()
         for step in range(first, total):
             rates = self._rates(step)
             if step in (first, recipe.decoder_steps):
                 shared = self._unfreeze(rates)
             for name, value in self._step(shared, step, rates).items():
-                values[name].append(value.item())
-            if not math.isfinite(values["loss"][-1]):
-                raise InputError(f"{recipe.output}: training diverged. Lower the rates.")
+                values[name].append(value.detach())
             if (step + 1) % recipe.save_every == 0 or step + 1 in (recipe.decoder_steps, total):
-                means = {name: float(np.mean(series)) for name, series in values.items()}
+                means = {name: torch.stack(all_).mean().item() for name, all_ in values.items()}
+                if not math.isfinite(means["loss"]):
+                    raise InputError(f"{recipe.output}: training diverged. Lower the rates.")
                 log.append({"step": step + 1, "seconds": time.perf_counter() - began, **means})
                 if monitor:
                     state.save(log)
@@ -109,16 +109,17 @@ class Trainer:
         done = step - recipe.decoder_steps
         styles = self._styles(done) if done >= 0 else []
         prompts = self._prompts(styles, rng) if styles else None
-        clouds, views = [w.cloud.to(device) for w in windows], [w.view.to(device) for w in windows]
+        clouds, views = [window.cloud for window in windows], [window.view for window in windows]
         with mixed_precision(device, recipe.precision == "mixed"):
             pictures = network(clouds, views, prompts)
-        originals = torch.stack([window.picture for window in windows]).to(device)
+        originals = torch.stack([window.picture for window in windows])
         coverage = torch.stack([view.coverage for view in views])[:, None]
         batch = Batch(
             over_backdrop(pictures, coverage),
             torch.where(coverage > 0, originals, over_backdrop(originals, coverage)),
-            torch.stack([window.embedding for window in windows]).to(device),
-            torch.tensor([window.contrast for window in windows], device=device),
+            torch.stack([window.embedding for window in windows]),
+            torch.stack([window.contrast for window in windows]),
+            coverage,
         )
         if prompts:
             progress = done / recipe.style_steps

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from impasto.arrays import U8
@@ -52,13 +51,14 @@ class Monitor:
         side = min(_SIDE, scene.side)
         top, left = ((length - side) // 16 * 8 for length in scene.pictures[0].shape[1:])
         window = scene.window(0, top, left, side)
-        cloud, view = window.cloud.to(device), window.view.to(device)
+        cloud, view = window.cloud, window.view
         tiles = [("Original", window.picture)]
         for name in [style[0] for style in self.recipe.styles[:_MOST_STYLES]] if styled else [""]:
             prompts = known.known(name)
             with mixed_precision(device, self.recipe.precision == "mixed"):
                 picture = network([cloud], [view], prompts.to(device) if prompts else None)[0]
-            tiles.append((name or "Decoded", over_backdrop(picture, view.coverage).cpu()))
+            tiles.append((name or "Decoded", over_backdrop(picture, view.coverage)))
         return contact_sheet(
-            [(name, np.asarray((255 * p).round().byte().permute(1, 2, 0))) for name, p in tiles], 7
+            [(name, (255 * p).round().byte().permute(1, 2, 0).cpu().numpy()) for name, p in tiles],
+            7,
         )

@@ -7,10 +7,12 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from impasto.devices import sent
+from impasto.perception.brightness import leaning, misexposure
 from impasto.perception.content import Windows
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import Guide
-from impasto.perception.steering import clipping, embed_steered
+from impasto.perception.steering import clipping, embed_steered, glare
 from impasto.training.clip3dstyler import losses
 from impasto.training.clip3dstyler.patches import draw_patches
 from impasto.training.clip3dstyler.recipe import Recipe
@@ -31,6 +33,8 @@ class Batch:
     """[B, D], the embeddings of the views that they are from."""
     contrasts: Tensor
     """[B]."""
+    coverage: Tensor
+    """[B, 1, S, S]."""
 
 
 class Objective(nn.Module):
@@ -71,6 +75,12 @@ class Objective(nn.Module):
         loss = terms["loss"] + weights.style * terms["style"]
         loss = loss + weights.variation * terms["variation"]
         loss = loss + weights.clipping * clipping(batch.pictures)
+        each = batch.pictures[:, None]
+        if weights.glare:
+            loss = loss + weights.glare * glare(each)
+        if weights.exposure:
+            leanings = leaning(self.guide, texts[:, 0])
+            loss = loss + weights.exposure * misexposure(each, batch.coverage[:, None], leanings)
         if weights.content:
             held, terms["content"] = self._hold_content(batch, styles)
             loss = loss + held
@@ -95,7 +105,7 @@ class Objective(nn.Module):
             "score": (patches.detach() * texts[:, :1]).sum(dim=2).mean(),
         }
         style = terms["patch"] + weights.whole * terms["whole"]
-        pairs = losses.style_pairs(styles, weights.pairs, rng)
+        pairs = sent(losses.style_pairs(styles, weights.pairs, rng), texts.device)
         if weights.divergence and pairs.numel():
             if weights.disparity == "written":
                 terms["divergence"] = losses.divergence(wholes, targets, pairs)
@@ -132,12 +142,15 @@ class Objective(nn.Module):
 
     def _hold_content(self, batch: Batch, styles: list[int]) -> tuple[Tensor, Tensor]:
         """A loss on the content measure, and the measure itself."""
+        weights = self.recipe.losses
         fine, coarse = (Windows.compare(batch.pictures, batch.originals, shrink=k) for k in (1, 4))
         correlations, spreads = coarse.correlations, coarse.spreads / batch.contrasts[:, None, None]
-        shortfalls = ((self.recipe.losses.content - correlations) * spreads).mean(dim=(1, 2))
-        rows = torch.tensor(styles, device=shortfalls.device)
+        shortfalls = ((weights.content - correlations) * spreads).mean(dim=(1, 2))
+        rows = sent(styles, shortfalls.device)
         # At full size too, or the decoder learns to melt the edges that the measure cannot see.
-        faded = fine.fading(each=True) + coarse.fading(each=True)
+        faded = weights.fading * (
+            fine.fading(each=True) + coarse.fading(each=True, enough=weights.contrast)
+        )
         loss = (self.content_weights[rows] * shortfalls + faded * spreads.mean(dim=(1, 2))).mean()
         pushes = (0.5 * shortfalls.detach()).clamp(-0.1, 0.1)
         pushes = self.team.total(torch.zeros_like(self.content_weights).index_add_(0, rows, pushes))

@@ -6,6 +6,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from impasto.arrays import F64
+from impasto.devices import sent
 from impasto.training.clip3dstyler.recipe import Patches
 
 _CORNERS = np.array([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]])
@@ -22,7 +23,7 @@ def draw_patches(pictures: Tensor, patches: Patches, side: int, rng: np.random.G
     halves /= pictures.shape[-1]
     centers = rng.uniform(-1, 1, (*shape, 1, 2)) * (1 - halves)
     corners = centers + halves * _CORNERS * (1 - rng.uniform(0, patches.distortion, (*shape, 4, 2)))
-    matrices = torch.from_numpy(homographies(corners)).to(pictures)
+    matrices = sent(homographies(corners), pictures.device).to(pictures.dtype)
     steps = (torch.arange(side, device=pictures.device) * 2 + 1) / side - 1
     x, y = torch.meshgrid(steps, steps, indexing="xy")
     mapped = torch.stack([x, y, torch.ones_like(x)], dim=2).flatten(0, 1) @ matrices.mT

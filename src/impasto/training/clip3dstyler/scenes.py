@@ -1,7 +1,7 @@
 """Training scenes, with their features and projections made once, and windows drawn from them."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from impasto.capture import Capture
+from impasto.devices import sent
 from impasto.methods.clip3dstyler.architecture import LARGEST_STEP, STRIDE, Architecture
 from impasto.methods.clip3dstyler.charts import Charts
 from impasto.methods.clip3dstyler.cloud import FeatureCloud, View
@@ -28,7 +29,7 @@ _GRID = 8
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """Part of a view, with just the points that it shows."""
+    """Part of a view, with the points that it shows."""
 
     cloud: FeatureCloud
     view: View
@@ -36,15 +37,16 @@ class Window:
     """[3, S, S], the ground truth."""
     embedding: Tensor
     """[D], the guide's, of the whole view."""
-    contrast: float
+    contrast: Tensor
     """The usual spread of luminance in the scene, as the content measure takes it."""
 
 
 class Scene:
     """Made from the tensors of `capture_tensors` or `photo_tensors`."""
 
-    def __init__(self, tensors: Tensors) -> None:
-        self.tensors, self.flat = tensors, "places" not in tensors
+    def __init__(self, tensors: Tensors, device: torch.device) -> None:
+        self.tensors = tensors = {name: tensor.to(device) for name, tensor in tensors.items()}
+        self.device, self.flat = device, "places" not in tensors
         self.views = len(tensors["embeddings"])
         self.pictures = [tensors[f"{index}.picture"] for index in range(self.views)]
         self.side = min(min(picture.shape[1:]) for picture in self.pictures)
@@ -59,8 +61,9 @@ class Scene:
         skew = np.diag([rng.choice((-1, 1)), 1]) * np.exp(rng.uniform(-0.15, 0.2))
         if self.flat:  # As a wall or a floor would be foreshortened.
             skew = skew @ (np.diag(np.exp(rng.exponential(0.1, 2))) + rng.normal(0, 0.08, (2, 2)))
-        charts, shift = window.cloud.charts, torch.from_numpy(rng.uniform(0, 5000, 2)).float()
-        moved = replace(charts, places=charts.places @ torch.from_numpy(skew).float() + shift)
+        motion = sent(np.vstack([skew, rng.uniform(0, 5000, 2)]).astype(np.float32), self.device)
+        charts = window.cloud.charts
+        moved = replace(charts, places=charts.places @ motion[:2] + motion[2])
         return replace(window, cloud=replace(window.cloud, charts=moved))
 
     def window(self, index: int, top: int, left: int, side: int) -> Window:
@@ -68,13 +71,15 @@ class Scene:
         if self.flat:
             small = (slice(s.start // STRIDE, s.stop // STRIDE) for s in (rows, columns))
             features = stored["features"][tuple(small)].flatten(0, 1)
-            tones = stored["tones"][rows, columns].flatten(0, 1).float()
-            cloud = FeatureCloud(features, stored["summary"], tones, Charts.flat(side, side))
-            view = View.flat(side, side)
+            tones = stored["tones"][rows, columns].float().flatten(0, 1)
+            charts, view = _flat(side, self.device)
+            cloud = FeatureCloud(features, stored["summary"], tones, charts)
         else:
-            cloud, view = self._cloud.visible(self._view(index).window(top, left, side))
+            cloud, view = self._cloud, self._view(index).window(top, left, side)
+            if self.device.type == "cpu":  # A GPU is quicker to do all than to wait for a count.
+                cloud, view = cloud.visible(view)
         picture = self.pictures[index][:, rows, columns] / 255
-        return Window(cloud, view, picture, stored["embeddings"][index], float(stored["contrast"]))
+        return Window(cloud, view, picture, stored["embeddings"][index], stored["contrast"])
 
     @cached_property
     def _cloud(self) -> FeatureCloud:
@@ -94,10 +99,15 @@ class Scene:
         """The running sum of each window's chance, on a grid of their top left corners."""
         if (index, side) not in self._chances:
             whole = torch.ones(self.pictures[index].shape[1:])
-            coverage = F.avg_pool2d(self.tensors.get(f"{index}.coverage", whole)[None], _GRID)
+            coverage = F.avg_pool2d(self.tensors.get(f"{index}.coverage", whole).cpu()[None], _GRID)
             chances = F.avg_pool2d(coverage, side // _GRID, 1)[0].double() ** 6 + 1e-12
             self._chances[index, side] = chances.flatten().cumsum(0).view_as(chances)
         return self._chances[index, side]
+
+
+@cache
+def _flat(side: int, device: torch.device) -> tuple[Charts, View]:
+    return Charts.flat(side, side).to(device), View.flat(side, side).to(device)
 
 
 def capture_tensors(

@@ -26,7 +26,7 @@ def train(
         dataset = generated_dataset(data.generated, data.kept_points, recipe.seed, on_progress)
     else:
         dataset = read_dataset(data.folder, data.kept_points, recipe.seed, on_progress)
-    with repeatable(chosen):
+    with repeatable():
         model, log = fit_classifier(recipe, dataset, chosen, on_progress)
         test = evaluate(model, recipe, dataset.test)
     save_branches(branches, model.frozen())

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from impasto.arrays import F32
 from impasto.restyling.field import Grid
-from impasto.sparse import ReusedSparse, Sparse
+from impasto.sparse import Sparse
 
 
 def nested_grids(
@@ -21,8 +21,8 @@ def nested_grids(
     for level in range(count):
         turn = Rotation.from_quat(rng.normal(size=4)).as_matrix()
         grid, nodes, weights = Grid.around(positions, finest * 2**level, turn)
-        matrix = torch.from_numpy(nodes).to(device), torch.from_numpy(weights).to(device)
-        lookups.append((ReusedSparse if level else Sparse)(*matrix, len(grid.keys)))
+        matrix = Sparse(torch.from_numpy(nodes), torch.from_numpy(weights), len(grid.keys))
+        lookups.append((matrix.reused() if level else matrix).to(device))
         grids.append(grid)
         positions = grid.positions()
     return grids, lookups
