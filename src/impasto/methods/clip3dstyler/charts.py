@@ -79,7 +79,7 @@ def _facing(positions: F32, frame: F32, cell: float) -> F32:
     around = finder.nearest(nodes, _NEIGHBORS)[1]
     along = np.abs(neighbors.planes(nodes[around])[0] @ frame.T)
     along = along[around].mean(axis=1) * np.array(_FAVOR, np.float32)
-    distances, nearest = finder.nearest(positions, 3)
+    distances, nearest = finder.nearest(positions, 3, slack=0.5)
     closeness = 1 / (distances + 0.3 * cell)
     along = np.einsum("nk,nkc->nc", closeness, along[nearest])
     shares = (along / along.max(axis=1, keepdims=True).clip(1e-30)) ** _SHARPNESS + 1e-9

@@ -11,6 +11,7 @@ from torch import Tensor
 from impasto.capture import Capture
 from impasto.geometry.camera import Camera
 from impasto.geometry.neighbors import Finder
+from impasto.jit import mapped
 from impasto.methods.clip3dstyler.architecture import LARGEST_STEP, STRIDE, Architecture
 from impasto.methods.clip3dstyler.charts import Charts
 from impasto.methods.clip3dstyler.cloud import FeatureCloud, View, as_tones, summarize
@@ -56,7 +57,9 @@ class Projector:
 
     def stage_views(self) -> list[View]:
         views = self.stage.views
-        return list(map(self.view, views.projections, views.nears))
+        return mapped(
+            lambda n: self.view(views.projections[n], views.nears[n]), range(len(views.nears))
+        )
 
 
 def source_pictures(
