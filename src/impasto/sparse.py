@@ -31,16 +31,8 @@ class Sparse:
     def transposed(self, values: Tensor) -> Tensor:
         """The transpose's product: [R, C] to [M, C]."""
         spread = (values.T.contiguous()[:, :, None] * self.weights).flatten(1)  # [C, R K]
-        columns = self.columns.flatten().long().expand_as(spread)
-        if values.is_cpu:
-            return spread.new_zeros(len(spread), self.width).scatter_add_(1, columns, spread).T
-        # A GPU adds in no fixed order, which only whole numbers forgive. Empty slots all name one
-        # column, and would queue for it.
-        unit = spread.abs().amax().clamp_min(1e-24) * 2**-38
-        anywhere = torch.arange(columns.shape[1], device=values.device) % self.width
-        columns = columns[0].where(self.weights.flatten() != 0, anywhere).expand_as(spread)
-        sums = columns.new_zeros(len(spread), self.width)
-        return (sums.scatter_add_(1, columns, (spread / unit).long()) * unit).T
+        add = _summed if values.is_cpu else summed_in_any_order
+        return add(spread, self.columns.flatten().long(), self.width).T
 
     def __getitem__(self, rows: Tensor) -> "Sparse":
         return Sparse(
@@ -89,6 +81,20 @@ class ReusedSparse(Sparse):
         return F.embedding_bag(
             rows, values.contiguous(), starts, mode="sum", per_sample_weights=weights
         )
+
+
+def _summed(values: Tensor, columns: Tensor, width: int) -> Tensor:
+    """[C, E] into their `columns` [E] of [C, width]."""
+    return values.new_zeros(len(values), width).scatter_add_(1, columns.expand_as(values), values)
+
+
+def summed_in_any_order(values: Tensor, columns: Tensor, width: int) -> Tensor:
+    """The same in whole numbers, since a GPU adds in no fixed order and a seed must repeat."""
+    sizes = values.abs().amax(dim=0)
+    unit = sizes.amax().clamp_min(1e-24) * 2**-38
+    # Empty slots all name one column, and would queue for it.
+    anywhere = torch.arange(len(columns), device=values.device) % width
+    return _summed((values / unit).long(), columns.where(sizes > 0, anywhere), width) * unit
 
 
 @kernel

@@ -45,6 +45,7 @@ class Scene:
     """Made from the tensors of `capture_tensors` or `photo_tensors`."""
 
     def __init__(self, tensors: Tensors, device: torch.device) -> None:
+        self._coverages = {name: tensor for name, tensor in tensors.items() if "coverage" in name}
         self.tensors = tensors = {name: tensor.to(device) for name, tensor in tensors.items()}
         self.device, self.flat = device, "places" not in tensors
         self.views = len(tensors["embeddings"])
@@ -99,7 +100,7 @@ class Scene:
         """The running sum of each window's chance, on a grid of their top left corners."""
         if (index, side) not in self._chances:
             whole = torch.ones(self.pictures[index].shape[1:])
-            coverage = F.avg_pool2d(self.tensors.get(f"{index}.coverage", whole).cpu()[None], _GRID)
+            coverage = F.avg_pool2d(self._coverages.get(f"{index}.coverage", whole)[None], _GRID)
             chances = F.avg_pool2d(coverage, side // _GRID, 1)[0].double() ** 6 + 1e-12
             self._chances[index, side] = chances.flatten().cumsum(0).view_as(chances)
         return self._chances[index, side]
