@@ -24,7 +24,6 @@ def test_no_training_step_copies_to_the_host(shrunk, small, tmp_path, monkeypatc
     recipe = replace(
         recipe, data=replace(recipe.data, scenes=(small / "scan.ply",), photo_share=0.5)
     )
-    recipe = replace(recipe, losses=replace(recipe.losses, glare=1.0, exposure=1.0))
     sizes, team = recipe.model, Team(META)
     here, there = (Guide(sizes.guide, device, torch.float32) for device in (CPU, META))
     dataset = load_dataset(recipe, sizes, here, impasto.load, Team(CPU), ignore)

@@ -13,10 +13,10 @@ from impasto.evaluation.style import mean_embedding
 from impasto.evaluation.views import CropPairs
 from impasto.methods.paint import recipe
 from impasto.methods.paint.canvas import Canvas
+from impasto.methods.paint.restraints import glare
 from impasto.options import DEFAULT_GUIDE, Viewing
 from impasto.perception.content import luminance_correlation
 from impasto.perception.guide import load_guide
-from impasto.perception.steering import glare
 
 CPU = torch.device("cpu")
 POINTS = shapes.sphere(8000)
@@ -185,4 +185,4 @@ def test_a_draft_from_a_picture_does_without_the_guide():
 def test_glare_costs_only_where_pure_colour_fills_the_picture():
     accents = torch.full((1, 3, 10, 10), 0.5)
     accents[0, :, :2] = magenta = torch.tensor([1.0, 0, 1])[:, None, None]
-    assert glare(accents) == 0 and glare(magenta.expand(1, 3, 10, 10)) > 0.2
+    assert glare(accents) == 0 and glare(magenta.expand(1, 3, 10, 10)) > 0.5

@@ -47,8 +47,8 @@ class Windows:
 
 
 def luminance(pictures: Tensor) -> Tensor:
-    """[..., 3, H, W] to [..., 1, H, W]."""
-    red, green, blue = pictures.split(1, dim=-3)
+    """[B, 3, H, W] to [B, 1, H, W]."""
+    red, green, blue = pictures.split(1, dim=1)
     return torch.add(LUMA[0] * red + LUMA[1] * green, blue, alpha=LUMA[2])
 
 

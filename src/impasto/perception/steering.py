@@ -9,8 +9,6 @@ from impasto.perception.transformer import Damping
 
 _DAMPING = Damping(attention=0.38, mlp=0.72)
 _GRADIENT = 17.0
-_VIVID = 0.5
-"""The gap between a pixel's channels at which glare begins."""
 
 
 def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator, grain: float) -> Tensor:
@@ -25,15 +23,6 @@ def embed_steered(guide: Guide, crops: Tensor, random: torch.Generator, grain: f
 def clipping(pictures: Tensor) -> Tensor:
     """How far channels stray towards 0 and 1, where they lose all shading."""
     return ((pictures - 0.5).abs() - 0.42).clamp_min(0).mean()
-
-
-def glare(pictures: Tensor) -> Tensor:
-    """Whole areas of pure colour are garish, and strokes cannot form there. Accents are free.
-
-    Pictures [..., N, 3, H, W] come in groups, each of one style.
-    """
-    chroma = pictures.amax(dim=-3) - pictures.amin(dim=-3)
-    return ((chroma.square().mean((-3, -2, -1)) + 1e-6).sqrt() - _VIVID).relu().square().mean()
 
 
 def equalized(crops: Tensor) -> Tensor:

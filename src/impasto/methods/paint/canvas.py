@@ -6,9 +6,9 @@ from torch import Tensor, nn
 
 from impasto.arrays import F32, F64
 from impasto.methods.levels import nested_grids
+from impasto.methods.paint.brightness import gamma
 from impasto.methods.paint.palette import Palette
 from impasto.methods.paint.recipe import Recipe
-from impasto.perception.brightness import gamma
 from impasto.perception.opponent import RGB_FROM_OPPONENT
 from impasto.restyling.field import Field
 from impasto.restyling.restyling import Restyling

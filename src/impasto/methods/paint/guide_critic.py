@@ -6,17 +6,17 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from impasto.arrays import F32
+from impasto.methods.paint.brightness import lack_of_dark, leaning
 from impasto.methods.paint.crops import Batch
 from impasto.methods.paint.encoder_critic import at_stroke_scale
-from impasto.perception.brightness import leaning, misexposure
+from impasto.methods.paint.restraints import glare
 from impasto.perception.guide import Guide
-from impasto.perception.steering import clipping, embed_steered, glare
+from impasto.perception.steering import clipping, embed_steered
 from impasto.perception.transformer import EXACT
 from impasto.style import Style
 
 _AWAY_FROM_PHOTOS, _AWAY_FROM_AVOIDED = 0.15, 0.5
 _GRAIN = 0.005
-_CLIPPING, _GLARE, _DARKNESS = 0.5, 3.0, 3.0
 _DETAILS, _DETAIL_SIDES, _DETAIL_PATCHES = 10, (150, 260), 10
 """A picture is known by crops of it, which show its manner more than its subject."""
 
@@ -47,10 +47,8 @@ class GuideCritic:
 
     def __call__(self, batch: Batch) -> Tensor:
         likeness = embed_steered(self.guide, batch.painted, self.random, _GRAIN) @ self.target
-        excess: Tensor = _CLIPPING * clipping(batch.painted) + _GLARE * glare(batch.painted)
-        # Strokes can be fitted in the dark. Pale styles are lightened only afterwards.
-        too_light = misexposure(batch.painted, batch.coverage, self.leaning.clamp_max(0))
-        return self.restraint * excess + _DARKNESS * too_light - likeness.mean()
+        excess: Tensor = 0.5 * clipping(batch.painted) + glare(batch.painted)
+        return self.restraint * excess + lack_of_dark(batch, self.leaning) - likeness.mean()
 
     def _embed_details(self, image: F32) -> Tensor:
         picture, rng, crops = at_stroke_scale(image), np.random.default_rng(0), []

@@ -10,6 +10,8 @@ from impasto.methods.paint.recipe import Recipe
 from impasto.perception.content import Windows
 
 _FADING, _ENOUGH_CONTRAST = 3.0, 0.11
+_GLARE, _VIVID = 3.0, 0.5
+"""The weight on glare, and the gap between a pixel's channels at which it begins."""
 
 
 class ContentLoss:
@@ -33,6 +35,12 @@ class ContentLoss:
         self.weight.mul_(shortfall.exp()).clamp_(0.01, 5)
         faded = _FADING * windows.fading(enough=_ENOUGH_CONTRAST)
         return self.weight * loss + faded * (spreads.mean() / self.spread).detach()
+
+
+def glare(pictures: Tensor) -> Tensor:
+    """Whole areas of pure colour are garish, and strokes cannot form there. Accents are free."""
+    chroma = pictures.amax(dim=1) - pictures.amin(dim=1)
+    return _GLARE * ((chroma.square().mean() + 1e-6).sqrt() - _VIVID).relu().square()
 
 
 def shimmer(batch: Batch) -> Tensor:

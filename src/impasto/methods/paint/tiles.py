@@ -10,13 +10,13 @@ from torch import Tensor
 from impasto.arrays import F32, F64, Mask
 from impasto.capture import Capture
 from impasto.geometry.camera import perpendicular
+from impasto.methods.paint.brightness import gamma
 from impasto.methods.paint.canvas import Canvas
 from impasto.methods.paint.critics import Critic
 from impasto.methods.paint.descent import paint
 from impasto.methods.paint.recipe import Recipe
 from impasto.methods.stage import stage_for
 from impasto.options import Options, Viewing
-from impasto.perception.brightness import gamma
 from impasto.progress import OnProgress, Progress
 from impasto.rendering.layout import Layout
 from impasto.rendering.upright import nearest_axis

@@ -119,7 +119,6 @@ class Trainer:
             torch.where(coverage > 0, originals, over_backdrop(originals, coverage)),
             torch.stack([window.embedding for window in windows]),
             torch.stack([window.contrast for window in windows]),
-            coverage,
         )
         if prompts:
             progress = done / recipe.style_steps

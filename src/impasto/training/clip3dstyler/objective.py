@@ -8,11 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from impasto.devices import sent
-from impasto.perception.brightness import leaning, misexposure
 from impasto.perception.content import Windows
 from impasto.perception.encoder import load_encoder
 from impasto.perception.guide import Guide
-from impasto.perception.steering import clipping, embed_steered, glare
+from impasto.perception.steering import clipping, embed_steered
 from impasto.training.clip3dstyler import losses
 from impasto.training.clip3dstyler.patches import draw_patches
 from impasto.training.clip3dstyler.recipe import Recipe
@@ -33,8 +32,6 @@ class Batch:
     """[B, D], the embeddings of the views that they are from."""
     contrasts: Tensor
     """[B]."""
-    coverage: Tensor
-    """[B, 1, S, S]."""
 
 
 class Objective(nn.Module):
@@ -75,12 +72,6 @@ class Objective(nn.Module):
         loss = terms["loss"] + weights.style * terms["style"]
         loss = loss + weights.variation * terms["variation"]
         loss = loss + weights.clipping * clipping(batch.pictures)
-        each = batch.pictures[:, None]
-        if weights.glare:
-            loss = loss + weights.glare * glare(each)
-        if weights.exposure:
-            leanings = leaning(self.guide, texts[:, 0])
-            loss = loss + weights.exposure * misexposure(each, batch.coverage[:, None], leanings)
         if weights.content:
             held, terms["content"] = self._hold_content(batch, styles)
             loss = loss + held
@@ -142,15 +133,12 @@ class Objective(nn.Module):
 
     def _hold_content(self, batch: Batch, styles: list[int]) -> tuple[Tensor, Tensor]:
         """A loss on the content measure, and the measure itself."""
-        weights = self.recipe.losses
         fine, coarse = (Windows.compare(batch.pictures, batch.originals, shrink=k) for k in (1, 4))
         correlations, spreads = coarse.correlations, coarse.spreads / batch.contrasts[:, None, None]
-        shortfalls = ((weights.content - correlations) * spreads).mean(dim=(1, 2))
+        shortfalls = ((self.recipe.losses.content - correlations) * spreads).mean(dim=(1, 2))
         rows = sent(styles, shortfalls.device)
         # At full size too, or the decoder learns to melt the edges that the measure cannot see.
-        faded = weights.fading * (
-            fine.fading(each=True) + coarse.fading(each=True, enough=weights.contrast)
-        )
+        faded = fine.fading(each=True) + coarse.fading(each=True)
         loss = (self.content_weights[rows] * shortfalls + faded * spreads.mean(dim=(1, 2))).mean()
         pushes = (0.5 * shortfalls.detach()).clamp(-0.1, 0.1)
         pushes = self.team.total(torch.zeros_like(self.content_weights).index_add_(0, rows, pushes))

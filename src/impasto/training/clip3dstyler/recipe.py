@@ -47,15 +47,7 @@ class Losses:
     """How much of "a photo", and of the content, the directions of equations 3 and 4 take away."""
     content: float = 0.0
     """A luminance correlation with the original that each style is held to. 0 is none."""
-    fading: float = 1.0
-    """With `content`, the weight on losing the original's local contrast."""
-    contrast: float = 0.07
-    """The spread of luminance that is enough, whatever the original's."""
     clipping: float = 0.0
-    glare: float = 0.0
-    """On whole areas of pure colour."""
-    exposure: float = 0.0
-    """On being less light or less dark than the prompt asks."""
 
 
 @dataclass(frozen=True)

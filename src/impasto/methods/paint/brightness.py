@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from impasto.methods.paint.crops import Batch
 from impasto.perception.content import luminance
 from impasto.perception.guide import Guide
 from impasto.perception.transformer import EXACT
@@ -18,32 +19,30 @@ _USUAL, _CLEAR = 0.004, 0.02
 """By how much most prompts prefer the light picture, and how much more is a clear preference."""
 _REACH = 0.27
 """How far from mid-grey the clearest prompt puts the mean luminance."""
+_DARKNESS = 3.0
 
 
-def leaning(guide: Guide, texts: Tensor) -> Tensor:
-    """Embeddings [..., C] to [...], from -1 for dark to 1 for light."""
-    return ((texts @ _towards_light(guide) - _USUAL) / _CLEAR).tanh()
+def leaning(guide: Guide, text: Tensor) -> Tensor:
+    """Of an embedding [C], from -1 for dark to 1 for light."""
+    return ((text @ _towards_light(guide) - _USUAL) / _CLEAR).tanh()
 
 
 def gamma(colors: Tensor, leaning: Tensor) -> Tensor:
     """The power that takes finished colours [N, 3] towards a leaning, unless they are beyond it.
 
-    In a short fit, lightening by `misexposure` would flatten the strokes.
+    A loss that lightened them during the fit would flatten the strokes.
     """
-    mean = luminance(colors.T[..., None]).mean().clamp(0.02, 0.98)
+    mean = luminance(colors[..., None, None]).mean().clamp(0.02, 0.98)
     wanted = 0.5 + _REACH * leaning
     say = (1.5 * leaning.abs()).clamp_max(1) * (leaning * (wanted - mean) > 0)
     return ((wanted.log() / mean.log()) ** say).clamp(0.45, 2)
 
 
-def misexposure(pictures: Tensor, coverage: Tensor, leanings: Tensor) -> Tensor:
-    """A loss on falling short of a leaning. Going further is free, and so is all without one.
-
-    Pictures [..., N, 3, H, W] come in groups, each with one of the `leanings` [...].
-    """
-    weights, group = coverage.square(), (-4, -3, -2, -1)
-    mean = (luminance(pictures) * weights).sum(group) / weights.sum(group).clamp_min(1)
-    return (leanings * (0.5 + _REACH * leanings - mean)).relu().square().mean()
+def lack_of_dark(batch: Batch, leaning: Tensor) -> Tensor:
+    """A loss on crops that are lighter than a dark style asks."""
+    weights, dark = batch.coverage.square(), leaning.clamp_max(0)
+    mean = (luminance(batch.painted) * weights).sum() / weights.sum().clamp_min(1)
+    return _DARKNESS * (dark * (0.5 + _REACH * dark - mean)).relu().square()
 
 
 @lru_cache(maxsize=1)
