@@ -20,6 +20,9 @@ from impasto.progress import OnProgress, ignore
 from impasto.rendering.surface import BACKDROP, Color, Frame, Projection
 from impasto.style import Style
 
+_AT_ONCE = min(THREADS, 8)
+"""Frames under way. One of 1080p holds over 100 MB."""
+
 
 class Decoded:
     """One capture in one style. Cameras stand about `origin`, as the capture's do."""
@@ -50,7 +53,9 @@ class Decoded:
             return as_frame(self.decode(projector.view(projection)), projection, camera, backdrop)
 
         # Views are projected on the CPU, and a GPU keeps up with many cores doing that.
-        return map(frame, cameras) if self.device.type == "cpu" else ahead(frame, cameras, THREADS)
+        if self.device.type == "cpu":
+            return map(frame, cameras)
+        return ahead(frame, cameras, _AT_ONCE)
 
 
 def as_frame(picture: Tensor, seen: Projection | Frame, camera: Camera, backdrop: Color) -> Frame:

@@ -28,8 +28,7 @@ def _read(folder: Path, models: list[Path], work: Path) -> Project:
         raise InputError(f"{models[0]}: is damaged, or has no posed pictures. Export it again.")
     sizes = model.facts["sizes"]
     chosen = models[sizes.index(max(sizes))]
-    homes = [home / "images" for home in (*chosen.absolute().parents[:3], folder)]
-    homes = (homes[-1:] if chosen == folder else homes) + [folder]
+    homes = [home / "images" for home in (chosen, *chosen.absolute().parents[:3])] + [folder]
     home = next((h for h in homes if any((h / s.picture).is_file() for s in model.shots)), folder)
     maps = chosen.parent / "stereo/depth_maps"
     shots = [
