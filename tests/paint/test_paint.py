@@ -136,8 +136,10 @@ def test_snapshots_follow_the_fit_and_cancelling_writes_nothing(steps, tiny_guid
     assert not list(tmp_path.iterdir())
 
 
-def test_a_warm_start_begins_near_the_earlier_result(steps, tiny_guide):
+def test_a_warm_start_begins_near_the_earlier_result(steps, tiny_guide, monkeypatch):
     steps(1)
+    # A random guide leans anywhere, and the result would be lightened or darkened to suit.
+    monkeypatch.setattr("impasto.methods.paint.guide_critic.leaning", lambda *_: 0)
     start = restylings.restyling(POINTS.positions)
     wanted = start.apply(POINTS).colors
     result = impasto.stylize(BALL, text="moss", guide=tiny_guide, start=start).points().colors

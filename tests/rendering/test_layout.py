@@ -59,11 +59,7 @@ def test_fitting_views_see_nearly_every_point(subject):
     capture = impasto.load(SUBJECTS[subject]())
     layout = capture.layout(Viewing())
     views = choose_views(capture.surface, layout, layout.pixel, np.random.default_rng(0), most=32)
-    seen = [
-        capture.surface.visible(view.camera, view.depth, near=near)
-        for view, near in zip(views.projections, views.nears, strict=True)
-    ]
-    assert np.any(seen, axis=0).mean() >= 0.95
+    assert views.seen.mean() >= 0.95
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,8 @@ class Views:
     """Where each view cuts away what stands before it."""
     toured: int
     """The first so many look from where the tour goes; the rest reach what those leave out."""
+    seen: Mask
+    """[N], the surface's samples that some view shows."""
 
 
 def choose_views(
@@ -56,7 +58,7 @@ def choose_views(
             for n in rng.choice(np.flatnonzero(unseen), _CANDIDATES)
         ]
         add(*max(candidates, key=lambda view: _gain(probe, unseen, *view)))
-    return Views(projections, nears, len(turns))
+    return Views(projections, nears, len(turns), seen)
 
 
 def _gain(probe: PointSurface, unseen: Mask, camera: Camera, near: float) -> int:
