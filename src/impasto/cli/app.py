@@ -300,7 +300,7 @@ def studio(
         if not no_browser:
             webbrowser.open(page.url)
         while True:
-            time.sleep(3600)
+            time.sleep(0.2)  # A signal just before a sleep, or to another thread, does not end it.
 
 
 app.command(batch)
