@@ -82,11 +82,11 @@ class TextRows:
             words = self._words[name][change.rows]
             spelled = self._dialect.spell(change.values[change.rows])
             edits.append((self._starts[words], self._ends[words], spelled))
+        text, ends = np.frombuffer(self.text, np.uint8), self._ends[self._stops - 1]
+        ends = ends + (text.take(ends, mode="clip") == ord('"'))  # Past a closing quote.
         for values in added.values():
-            ends = self._ends[self._stops - 1]
-            ends = ends + (np.frombuffer(self.text + b" ", np.uint8)[ends] == ord('"'))
             edits.append((ends, ends, np.strings.add(self._dialect.separator, spell(values))))
-        return splice(np.frombuffer(self.text, np.uint8), edits)
+        return splice(text, edits)
 
     def _parse(self, element: Element, firsts: I64) -> None:
         numbers, at = self._numbers(), firsts

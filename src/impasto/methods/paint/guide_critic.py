@@ -37,7 +37,7 @@ class GuideCritic:
         self.restraint: Tensor = weights[: len(style.texts)].sum() / weights.sum()
         """On colours and brightness, which a picture sets for itself."""
         mean = F.normalize(weights @ torch.stack(wanted), dim=0)
-        self.leaning = self.restraint * leaning(guide, mean)
+        self.leaning = self.restraint * (leaning(guide, mean) if style.texts else 0)
         target = mean - _AWAY_FROM_PHOTOS * photo
         # All texts share a part, which is not what is to be avoided.
         self.target = F.normalize(target - _AWAY_FROM_AVOIDED * (avoided - photo), dim=0)
